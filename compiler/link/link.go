@@ -168,6 +168,10 @@ func (l *linker) isSystem(s *Symbol) bool {
 	return true
 }
 
+// functionAlign is the distance between function addresses. It is that of real code, since programs
+// keep flags in the low bits: in a C++ pointer to a member function, bit 0 means "virtual".
+const functionAlign = 128
+
 // name follows aliases, numbers the functions, and gives kernels and variables their names in the cubin.
 func (l *linker) name() {
 	for _, symbols := range l.symbols {
@@ -190,7 +194,7 @@ func (l *linker) name() {
 			l.Kernels = append(l.Kernels, s)
 		case Function:
 			functions++
-			s.Address = functions
+			s.Address = functions * functionAlign
 		case Global, Const:
 			if s.Linkage != ptx.Internal {
 				continue

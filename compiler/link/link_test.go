@@ -88,7 +88,7 @@ func TestDataLayout(t *testing.T) {
 			0xff0000000000(x), 0xff000000000000(x), 0xff00000000000000(x)};`,
 		`.visible .global .u8 x; .common .global .u8 pool[5]; .func g() { .const .u8 small = 2; }`)
 	pointers := make([]byte, 32)
-	pointers[0], pointers[8] = 1, 5
+	pointers[0], pointers[8] = 128, 5
 	expect(t, p.Variables, []cubin.Variable{
 		{Name: "small", Space: cubin.Const, Size: 1, Align: 1, Init: []byte{1}},
 		{Name: "word", Space: cubin.Const, Size: 4, Align: 4, Offset: 4},

@@ -18,7 +18,7 @@ type Kind uint8
 const (
 	Undefined Kind = iota
 	Kernel
-	Function // its address is a small nonzero id, unique in the program
+	Function // its address is a nonzero multiple of functionAlign, unique in the program
 	System   // vprintf, malloc, free or __assertfail; its address is the offset of its slot in bank 4
 	Global   // its address is the offset of its slot in bank 4
 	Const    // its address is its offset in bank 3
