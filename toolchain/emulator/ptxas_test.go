@@ -1,11 +1,14 @@
 package emulator_test
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/binary"
 	"errors"
+	"io/fs"
 	"os/exec"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +17,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
+	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
@@ -36,6 +40,15 @@ var miscompiled = map[string]miscompilation{
 		map[*target.Target]int{target.SM86: 0x4080, target.SM90: 0x4330}, "VOTE.EQ"},
 }
 
+// misguarded returns the cases of ops in which ptxas 13.0 ignores or misapplies the guard of testp or set, on every target.
+func misguarded(t *testing.T) []string {
+	suite, err := zip.OpenReader(packedSuites + "ops.zip")
+	must(t, err)
+	list, err := fs.ReadFile(suite, "ops/ptxas-faults.txt")
+	must(t, errors.Join(err, suite.Close()))
+	return strings.Fields(string(list))
+}
+
 func ptxas(t testing.TB, arch *target.Target) conformance.Compiler {
 	t.Helper()
 	_, err := exec.LookPath("ptxas")
@@ -47,12 +60,15 @@ func ptxas(t testing.TB, arch *target.Target) conformance.Compiler {
 func checkPtxasCode(t *testing.T, n int, paths ...string) {
 	cases, err := conformance.Find(paths...)
 	must(t, err)
+	wrongGuards := misguarded(t)
 	for shift, arch := range []*target.Target{target.SM86, target.SM90} {
 		compile := ptxas(t, arch)
 		for i, c := range cases {
-			wrong := miscompiled[strings.TrimSuffix(path.Base(c.Name), ".case.json")]
+			name := strings.TrimSuffix(path.Base(c.Name), ".case.json")
+			wrong := miscompiled[name]
 			offset, isWrong := wrong.offsets[arch]
-			if !isWrong && (i+shift)%n != 0 {
+			hasWrongGuard := slices.Contains(wrongGuards, name)
+			if !isWrong && !hasWrongGuard && (i+shift)%n != 0 {
 				continue
 			}
 			var image []byte
@@ -61,6 +77,10 @@ func checkPtxasCode(t *testing.T, n int, paths ...string) {
 				return image, err
 			}}
 			switch err := runner.Check(t.Context(), c); {
+			case hasWrongGuard:
+				if _, differs := errors.AsType[*launch.Mismatch](err); !differs {
+					t.Errorf("%s on %s: got %v, want wrong values", c.Name, arch.Name, err)
+				}
 			case !isWrong && err != nil:
 				t.Errorf("%s on %s: %v", c.Name, arch.Name, err)
 			case isWrong && err == nil:

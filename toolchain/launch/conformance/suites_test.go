@@ -41,9 +41,7 @@ func find(t *testing.T, count int, paths ...string) []*conformance.Case {
 }
 
 func recordedCases(t *testing.T) []*conformance.Case {
-	cases := find(t, 1360, "testdata/ops.zip", "testdata/random.zip")
-	conformance.CorrectErrata(t, cases)
-	return cases
+	return find(t, 1360, "testdata/ops.zip", "testdata/random.zip")
 }
 
 func check(t *testing.T, v variant, cases []*conformance.Case) {
