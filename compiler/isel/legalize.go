@@ -157,7 +157,7 @@ func applyFlags(bits uint32, flags sass.OperandFlags, format ir.FloatFormat, isF
 	case flags&sass.H1H1 != 0:
 		bits = bits >> 16 * 0x10001
 	case flags&sass.H0NH1 != 0:
-		bits ^= 1 << 31
+		bits = bits<<16 | bits>>16 ^ 0x8000
 	case flags&sass.Not != 0:
 		bits = ^bits
 	}

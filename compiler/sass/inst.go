@@ -114,7 +114,7 @@ const (
 	Not                // a predicate's or the bits' complement; takes the place of Neg under the modifier X
 	H0H0               // the low half in both lanes of a pair
 	H1H1               // the high half in both lanes
-	H0NH1              // the high half negated
+	H0NH1              // the low half in the high lane, and the high half negated in the low lane
 	AsF32              // one FP32 value in both lanes
 	H1                 // a 16-bit source in the high half
 	B1                 // an 8-bit source in byte 1

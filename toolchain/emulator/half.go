@@ -1,6 +1,8 @@
 package emulator
 
 import (
+	"math/bits"
+
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator/arith"
 )
@@ -93,8 +95,13 @@ func (t *translator) takeSwizzles() {
 			})
 		}
 		if t.take(slot, sass.H0NH1) {
+			// The name gives the high half first. As a complex number, the pair is multiplied by i.
 			t.refuseIf(t.args[slot].Flags&sass.Abs != 0, "the absolute value of a half-negated pair")
-			t.adjustBits(t.place[slot], 0, signBit)
+			t.adjust(t.place[slot], func(to, from *vec) {
+				for i := range to {
+					to[i] = bits.RotateLeft32(from[i]^signBit, 16)
+				}
+			})
 		}
 	}
 }
