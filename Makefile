@@ -12,7 +12,7 @@ PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 win
 FUZZTIME := 10m
 TAGS :=
 
-.PHONY: build test test-go test-bazel lint gazelle reference dist bench bench-code bench-scaling fuzz
+.PHONY: build test test-go test-bazel lint gazelle reference dist bench bench-code bench-scaling fuzz precedent
 
 build:
 	$(GO_BUILD) -o build/ ./toolchain/cmd/cubinc ./toolchain/cmd/cubinrun
@@ -71,3 +71,6 @@ bench-code:
 
 bench-scaling:
 	go run ./toolchain/cmd/bench scaling $(ARGS)
+
+precedent: build
+	$(WITH_TOOLS) go run ./toolchain/dev/cmd/precedent $(ARGS)

@@ -1,0 +1,84 @@
+package precedent
+
+// The driver, the debugger and system functions such as malloc expect some registers to have fixed jobs.
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	stackRule      = &rule{wording: "convention: R1 is set up first", enough: enoughForSequences}
+	uniformRule    = &rule{wording: "convention: lowest uniform register", enough: enoughForSequences}
+	spareRule      = &rule{wording: "convention: declared registers above the highest in use", enough: enoughForSequences}
+	descriptorRule = &rule{wording: "convention: descriptor's register, where a system function is called", enough: 1}
+)
+
+const (
+	stackPointer = firstR + 1
+	stackTop     = "c[0x0][0x28]"
+)
+
+func observeConventions(k *kernel, note noter) {
+	figure := func(r *rule, value, index int) {
+		note(observation{topic: topic{rule: r}, figure: value, place: place{k, index}})
+	}
+	first := k.code[0]
+	setsStack := len(first.writes) == 1 && first.writes[0].register == stackPointer
+	figure(stackRule, figureOf(setsStack && strings.HasSuffix(first.text, stackTop)), 0)
+
+	callsSystem := slices.ContainsFunc(k.code, func(in *inst) bool { return in.opcode == "CALL" && in.has("ABS") })
+	parameters := parameterBase(k)
+	lowestUniform, lowestAt := firstP, 0
+	highest, highestAt := noRegister, 0
+	for i, in := range k.code {
+		for _, uses := range [...][]use{in.reads, in.writes} {
+			for _, u := range uses {
+				if u.misaligned {
+					note(feature("convention: misaligned operand of "+in.opcode, place{k, i}))
+				}
+				if u.register >= firstUR && u.register < lowestUniform {
+					lowestUniform, lowestAt = u.register, i
+				}
+				if u.register < firstUR && u.register > highest {
+					highest, highestAt = u.register, i
+				}
+			}
+		}
+		if offset, found := driverConstant(in.text, parameters); found {
+			note(feature(fmt.Sprintf("convention: reads c[0x0][%#x]", offset), place{k, i}))
+		}
+		if _, descriptor, found := strings.Cut(in.text, "desc["); found && callsSystem {
+			r, _ := parseRegister(descriptor[:tokenSize(descriptor)])
+			figure(descriptorRule, int(r-firstUR), i)
+		}
+	}
+	if lowestUniform < firstP {
+		figure(uniformRule, int(lowestUniform-firstUR), lowestAt)
+	}
+	for _, count := range k.attributes[registerCount] {
+		figure(spareRule, int(binary.LittleEndian.Uint32(count))-int(highest+1), highestAt)
+	}
+}
+
+// parameterBase is where the parameters start in bank 0. The driver's own values lie below it.
+func parameterBase(k *kernel) int {
+	const lowestBase = 0x160
+	for _, bank := range k.attributes[parameterBank] {
+		return int(binary.LittleEndian.Uint16(bank[4:]))
+	}
+	return lowestBase
+}
+
+func driverConstant(text string, parameterBase int) (int, bool) {
+	_, rest, found := strings.Cut(text, "c[0x0]")
+	if !found {
+		return 0, false
+	}
+	digits, _, _ := strings.Cut(strings.TrimLeft(rest, " ["), "]")
+	offset, err := strconv.ParseInt(digits, 0, 32)
+	return int(offset), err == nil && int(offset) < parameterBase
+}

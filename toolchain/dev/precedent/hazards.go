@@ -1,0 +1,280 @@
+package precedent
+
+// The hardware does not protect registers. An instruction of fixed latency is safe by the cycles that the stalls
+// put between it and the next one to touch its registers. A queued one, such as a load, is safe once a scoreboard
+// that it sets has been waited for. This file measures both, for read after write, write after write and write
+// after read, with no idea of what is needed: that is the evidence's to say.
+//
+// A walker goes through the code in order, as if no branch were taken, and remembers who last touched each
+// register. At a branch, a copy of it makes an excursion to the target, for as long as a fixed latency could last.
+// An excursion notes only the pairs that begin before the branch; the main walk will come by the others.
+
+import (
+	"slices"
+	"strings"
+	"unique"
+)
+
+const (
+	horizon       = 48 // cycles, more than any fixed latency
+	branchesAhead = 3  // how many taken branches an excursion follows
+)
+
+// A hazard has rules for the cycles after a fixed latency, and one for the wait after a queued instruction.
+type hazard struct{ cycles, cyclesToAny, wait *rule }
+
+func newHazard(what string) hazard {
+	return hazard{
+		cycles:      distanceRule(what + " $file from $1$from to $2$to"),
+		cyclesToAny: distanceRule(what + " $file from $1$from to anything$to"),
+		wait:        &rule{wording: "wait: " + what + " $file from $1 to $2", enough: 30},
+	}
+}
+
+func distanceRule(wording string) *rule {
+	return &rule{wording: "cycles: " + wording, enough: 30, across: &rule{}}
+}
+
+var (
+	readAfterWrite  = newHazard("read after write,")
+	writeAfterWrite = newHazard("write after write,")
+	writeAfterRead  = newHazard("write after read,")
+	setToWaitRule   = distanceRule("from setting a scoreboard to waiting for it")
+	anything        = unique.Make("anything")
+)
+
+// How surely a queued instruction is known to be done. These are the figures of the rules about waits.
+const (
+	notWaited        = iota
+	waitedLaterOther // a later instruction of another kind was waited for
+	waitedLaterAlike // a later one of its own kind was, which is enough if they keep their order
+	waitedItself
+)
+
+// An event is an instruction that a walker has passed.
+type event struct {
+	step  int32 // counts the instructions on the walker's path from 1, so that 0 is no event
+	index int32
+	cycle int32
+	role  role
+}
+
+// A signal says that queued instructions up to some step are done reading, or done altogether.
+type signal struct {
+	kind       name
+	step       int32
+	wrote      bool
+	scoreboard int // on which it will come
+}
+
+type walker struct {
+	kernel   *kernel
+	note     noter
+	now      event
+	branch   int32 // on an excursion, the step of the branch that began it
+	waited   [scoreboards]int32
+	setter   [scoreboards]event
+	pending  []signal
+	received []signal
+	latest   []event // of each mnemonic that orders memory, and each kind that accesses it
+	writer   [registers]event
+	reader   [registers]event
+	// queuedReaders holds the last two of different kinds.
+	queuedReaders [registers][2]event
+}
+
+func observeHazards(k *kernel, note noter) {
+	w := &walker{kernel: k, note: note}
+	for i := range k.code {
+		if !w.pass(i, branchesAhead) {
+			*w = walker{kernel: k, note: note}
+		}
+	}
+}
+
+// pass goes over an instruction, and reports whether what is known still holds at the next one.
+func (w *walker) pass(index, branches int) bool {
+	in := w.kernel.code[index]
+	c := w.kernel.words[index].control()
+	w.now.step++
+	w.now.index = int32(index)
+	w.wait(c.waits())
+	w.noteHazards(in)
+	w.noteOrder(in)
+	w.remember(in, c)
+	w.now.cycle += int32(max(c.stall(), 1))
+	if in.opcode == "DEPBAR" {
+		w.wait(dependencyBarrierMask(in.text))
+	}
+	if !in.jumps {
+		return true
+	}
+	distance, isDirect := in.lastNumber()
+	if isDirect && branches > 0 && (in.opcode == "BRA" || in.opcode == "CALL" && in.has("REL")) {
+		w.excursion(index+distance/wordBytes, branches-1)
+	}
+	// A branch with an operand besides its target has a condition there.
+	return in.opcode != "CALL" && (in.guardKind != "" || len(in.operands) > 1 || in.has("DIV", "CONV"))
+}
+
+func (w *walker) excursion(target, branches int) {
+	away := *w
+	away.pending = slices.Clone(w.pending)
+	away.received = slices.Clone(w.received)
+	away.latest = slices.Clone(w.latest)
+	if away.branch == 0 {
+		away.branch = w.now.step
+	}
+	for i := target; i >= 0 && i < len(w.kernel.code) && away.now.cycle < w.now.cycle+horizon; i++ {
+		if !away.pass(i, branches) {
+			return
+		}
+	}
+}
+
+// dependencyBarrierMask reads the scoreboards of "DEPBAR.LE SB0, 0x1, {3,2}". It takes a count for a full wait.
+func dependencyBarrierMask(text string) uint8 {
+	_, first, _ := strings.Cut(text, "SB")
+	_, others, _ := strings.Cut(text, "{")
+	var mask uint8
+	for _, digit := range first[:min(len(first), 1)] + others {
+		if '0' <= digit && digit < '0'+scoreboards {
+			mask |= 1 << (digit - '0')
+		}
+	}
+	return mask
+}
+
+func (w *walker) wait(mask uint8) {
+	if mask == 0 {
+		return
+	}
+	for board := range scoreboards {
+		if mask>>board&1 == 0 {
+			continue
+		}
+		w.waited[board] = w.now.step
+		if setter := w.setter[board]; w.counts(setter) {
+			w.noteCycles(topic{rule: setToWaitRule}, setter)
+		}
+	}
+	w.pending = slices.DeleteFunc(w.pending, func(s signal) bool {
+		if mask>>s.scoreboard&1 == 0 {
+			return false
+		}
+		s.scoreboard = noScoreboard
+		w.received = withSignal(w.received, s)
+		return true
+	})
+}
+
+// withSignal keeps only the latest of the signals that are otherwise the same.
+func withSignal(signals []signal, s signal) []signal {
+	for i, old := range signals {
+		if old.kind == s.kind && old.wrote == s.wrote && old.scoreboard == s.scoreboard {
+			signals[i].step = max(old.step, s.step)
+			return signals
+		}
+	}
+	return append(signals, s)
+}
+
+// certainty says how surely a queued instruction has read its sources or, if wrote is set, written its results.
+func (w *walker) certainty(e event, wrote bool) int {
+	c := w.kernel.words[e.index].control()
+	waitedFor := func(board int) bool { return board < scoreboards && w.waited[board] > e.step }
+	if waitedFor(c.writeScoreboard()) || !wrote && waitedFor(c.readScoreboard()) {
+		return waitedItself
+	}
+	certainty := notWaited
+	for _, s := range w.received {
+		if s.step <= e.step || wrote && !s.wrote {
+			continue
+		}
+		if s.kind == w.kernel.code[e.index].kind {
+			return waitedLaterAlike
+		}
+		certainty = waitedLaterOther
+	}
+	return certainty
+}
+
+// counts reports whether a pair that begins with this event is the walker's to note.
+func (w *walker) counts(e event) bool {
+	return e.step != 0 && (w.branch == 0 || e.step <= w.branch)
+}
+
+func (w *walker) noteFigure(t topic, figure int) {
+	w.note(observation{t, figure, place{w.kernel, int(w.now.index)}, w.branch != 0})
+}
+
+func (w *walker) noteCycles(t topic, since event) {
+	if cycles := int(w.now.cycle - since.cycle); cycles <= horizon {
+		w.noteFigure(t, cycles)
+	}
+}
+
+func (w *walker) noteHazards(in *inst) {
+	for _, u := range in.reads {
+		w.notePair(&readAfterWrite, w.writer[u.register], in, u)
+	}
+	for _, u := range in.writes {
+		u.role = asOperand
+		w.notePair(&writeAfterWrite, w.writer[u.register], in, u)
+		w.notePair(&writeAfterRead, w.reader[u.register], in, u)
+		for _, reader := range w.queuedReaders[u.register] {
+			w.notePair(&writeAfterRead, reader, in, u)
+		}
+	}
+}
+
+func (w *walker) notePair(h *hazard, earlier event, in *inst, u use) {
+	first := w.kernel.code[earlier.index]
+	if !w.counts(earlier) || in.excludes(first) {
+		return
+	}
+	wrote := h != &writeAfterRead
+	t := topic{first: first.kind, second: in.kind, file: u.register.first()}
+	if first.queued && earlier.role != asGuard {
+		certainty := w.certainty(earlier, wrote)
+		t.rule = h.wait
+		w.noteFigure(t, certainty)
+		t.second = anything
+		w.noteFigure(t, certainty)
+		if certainty != notWaited || first.memory {
+			return
+		}
+	}
+	t.rule, t.second, t.from, t.to = h.cycles, in.kind, earlier.role, u.role
+	w.noteCycles(t, earlier)
+	t.rule, t.second = h.cyclesToAny, name{}
+	w.noteCycles(t, earlier)
+}
+
+func (w *walker) remember(in *inst, c control) {
+	e := w.now
+	for _, u := range in.reads {
+		e.role = u.role
+		if !in.queued || u.role == asGuard {
+			w.reader[u.register] = e
+			continue
+		}
+		readers := &w.queuedReaders[u.register]
+		if readers[0].step != 0 && w.kernel.code[readers[0].index].kind != in.kind {
+			readers[1] = readers[0]
+		}
+		readers[0] = e
+	}
+	for _, u := range in.writes {
+		e.role = u.role
+		w.writer[u.register] = e
+		w.reader[u.register] = event{}
+		w.queuedReaders[u.register] = [2]event{}
+	}
+	for i, board := range [...]int{c.readScoreboard(), c.writeScoreboard()} {
+		if board < scoreboards {
+			w.setter[board] = w.now
+			w.pending = withSignal(w.pending, signal{in.kind, w.now.step, i == 1, board})
+		}
+	}
+}

@@ -1,0 +1,136 @@
+// Package precedent lists what cubinc emits and ptxas never does. Only ptxas's habits are known to work on hardware.
+//
+// It runs both compilers as programs and reads their code through nvdisasm. It imports nothing of the compiler,
+// so it cannot share a mistake with the instruction table or the timing model. docs/precedent.md is its manual.
+package precedent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+)
+
+// A Check says what to compare. ptxas and nvdisasm are taken from PATH.
+type Check struct {
+	Cubinc   string   // the program to judge
+	Cache    string   // a folder for ptxas's cubins and nvdisasm's texts
+	Judged   []Source // compiled by cubinc, by default and at -O0
+	Evidence []Source // compiled by ptxas
+}
+
+// A Report is the outcome for one target.
+type Report struct {
+	Findings []Finding
+	Ours     int      // kernels judged
+	Theirs   int      // kernels in the evidence
+	Refused  []string // sources that ptxas compiles and cubinc does not
+}
+
+// Run compares the two compilers' code for a target, such as sm_86.
+func (c Check) Run(ctx context.Context, arch string) (*Report, error) {
+	cubins, err := openCache(ctx, c.Cache, "ptxas")
+	if err != nil {
+		return nil, err
+	}
+	theirs, invalid, err := compiler{program: "ptxas", cache: cubins}.compileAll(ctx, arch, c.Evidence)
+	if err != nil {
+		return nil, err
+	}
+	var ours []*kernel
+	var refused []string
+	for _, flags := range [][]string{nil, {"-O0"}} {
+		kernels, names, err := compiler{program: c.Cubinc, flags: flags}.compileAll(ctx, arch, c.Judged)
+		if err != nil {
+			return nil, err
+		}
+		ours = append(ours, kernels...)
+		refused = append(refused, names...)
+	}
+	if len(ours) == 0 || len(theirs) == 0 {
+		return nil, errors.New("there is no kernel to compare")
+	}
+	refused = slices.DeleteFunc(refused, func(name string) bool { return slices.Contains(invalid, name) })
+	slices.Sort(refused)
+
+	texts, err := openCache(ctx, c.Cache, "nvdisasm")
+	if err != nil {
+		return nil, err
+	}
+	d, err := openDisassembler(arch, texts)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := compare(ctx, d, ours, theirs)
+	return &Report{findings, len(ours), len(theirs), slices.Compact(refused)}, err
+}
+
+func compare(ctx context.Context, d *disassembler, ours, theirs []*kernel) ([]Finding, error) {
+	err := decode(ctx, d, slices.Concat(ours, theirs))
+	if err != nil {
+		return nil, err
+	}
+	markQueued(ours, theirs)
+	j := &judge{evidence{}, map[topic]*charge{}}
+	observe(theirs, j.evidence.note)
+	observe(ours, j.note)
+	compareAttributes(ours, theirs, j.note)
+	err = observeUnprintedBits(ctx, d, ours, theirs, j.note)
+	findings := j.findings()
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Topic, b.Topic) })
+	return findings, err
+}
+
+func observe(kernels []*kernel, note noter) {
+	features := featureObserver{map[encoding][]topic{}}
+	for _, k := range kernels {
+		features.observe(k, note)
+		observeHazards(k, note)
+		observeSequences(k, note)
+		observeConventions(k, note)
+	}
+}
+
+// decode gives each kernel its code. Equal bodies share one inst.
+func decode(ctx context.Context, d *disassembler, kernels []*kernel) error {
+	insts := map[word]*inst{}
+	var bodies []word
+	for _, k := range kernels {
+		k.code = make([]*inst, len(k.words))
+		for i, w := range k.words {
+			in := insts[w.body()]
+			if in == nil {
+				in = &inst{}
+				insts[w.body()] = in
+				bodies = append(bodies, w.body())
+			}
+			k.code[i] = in
+		}
+	}
+	err := d.learn(ctx, bodies)
+	if err != nil {
+		return err
+	}
+	p := &parser{forms: map[string]*form{}}
+	for _, body := range bodies {
+		*insts[body] = *p.parse(d.text(body))
+	}
+	return nil
+}
+
+// markQueued learns from ptxas's code which kinds take scoreboards.
+func markQueued(ours, theirs []*kernel) {
+	queued := map[name]bool{}
+	for _, k := range theirs {
+		for i, w := range k.words {
+			if w.control().setsScoreboard() {
+				queued[k.code[i].kind] = true
+			}
+		}
+	}
+	for _, k := range slices.Concat(ours, theirs) {
+		for _, in := range k.code {
+			in.queued = in.memory || queued[in.kind]
+		}
+	}
+}
