@@ -3,7 +3,6 @@ package compiler
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/emit"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/isel"
 	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 )
 
@@ -12,7 +11,6 @@ import (
 type callGraph struct {
 	bottomUp  []int32
 	functions []function
-	barriers  []isel.Callee
 	usages    []*regalloc.Usage
 	code      []emit.Function
 
@@ -32,7 +30,7 @@ type function struct {
 func (g *callGraph) sortCalls(unit *ir.Unit) []int32 {
 	n := len(unit.Funcs)
 	g.bottomUp, g.functions = g.bottomUp[:0], ir.Zeroed(g.functions, n)
-	g.barriers, g.usages = ir.Filled(g.barriers, n, isel.Opaque), ir.Filled(g.usages, n, &regalloc.Everything)
+	g.usages = ir.Filled(g.usages, n, &regalloc.Everything)
 	g.code = ir.Extend(g.code[:cap(g.code)], n)[:n]
 	for i := range g.code {
 		g.code[i].Reset()

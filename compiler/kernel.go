@@ -41,7 +41,7 @@ func (p *pipeline) finish(symbol *link.Symbol, lowered *lower.Result) *compiledK
 		k.spillLoadBytes += p.code[i].SpillLoadBytes
 	}
 	p.run("control codes", func() {
-		joined.Join(t, p.code, p.callsAtAll || k.StackSize > 0 || k.UnboundedStack)
+		joined.Join(t, p.code)
 		joined.Finish(p.controller.Set(t, joined.Insts, sched.ControlOptions{Serialize: p.options.Unoptimized}))
 	})
 	p.run("verify", func() {

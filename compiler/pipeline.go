@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/rules-cubin/rules_cubin/compiler/converge"
 	"github.com/rules-cubin/rules_cubin/compiler/emit"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/isel"
@@ -24,6 +25,7 @@ type pipeline struct {
 	lowerer    lower.Lowerer
 	unit       ir.Unit
 	optimizer  opt.Optimizer
+	converger  converge.Pass
 	selector   isel.Selector
 	live       ir.Liveness
 	orderer    sched.Orderer
@@ -69,15 +71,12 @@ func (p *pipeline) compile(program *link.Program, symbol *link.Symbol, options *
 	}
 	// Callees go first, so that a call spares the registers and barriers that its callee does not use.
 	p.selector.StartUnit()
+	p.run("converge", func() { p.converger.Run(&p.unit, p.sortCalls(&p.unit)) })
 	for _, i := range p.sortCalls(&p.unit) {
 		p.turnTo(p.unit.Funcs[i])
-		p.run("converge", func() { p.barriers[i] = p.selector.Converge(p.barriers) })
+		p.check()
 	}
 	for _, i := range p.bottomUp {
-		p.turnTo(p.unit.Funcs[i])
-		p.run("converge", func() { p.selector.Synchronize(&p.unit) })
-	}
-	for _, i := range p.sortCalls(&p.unit) {
 		if err := p.generate(i); err != nil {
 			return nil, program.Modules[symbol.Module].ErrorAt(symbol.Func.Start, "kernel %s: %v", symbol.Name, err)
 		}
@@ -134,7 +133,7 @@ func (p *pipeline) generate(i int32) (err error) {
 		f.SplitCriticalEdges()
 	})
 	p.run("liveness", func() { p.live.Compute(f) })
-	allocation := regalloc.Options{Limit: p.budget.limit, Goal: p.budget.limit, Callees: p.usages, UsesStack: !f.Kernel || p.callsAtAll || f.FrameBytes > 0 || p.allocates}
+	allocation := regalloc.Options{Limit: p.budget.limit, Goal: p.budget.limit, Callees: p.usages}
 	if !p.options.Unoptimized {
 		p.run("relieve", func() { allocation.Goal = p.chooseGoal() })
 		p.run("hoist", func() { p.hoist(allocation.Goal) })
@@ -168,10 +167,12 @@ func (p *pipeline) run(pass string, do func()) {
 	p.pass = pass
 	do()
 	p.clock.lap(pass)
+	p.check()
+}
+
+func (p *pipeline) check() {
 	if p.options.CheckIR && p.f != nil {
-		if err := p.f.Check(); err != nil {
-			panic(err)
-		}
+		must(p.f.Check())
 	}
 }
 

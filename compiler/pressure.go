@@ -78,7 +78,7 @@ func (p *pipeline) chooseGoal() int32 {
 		load = isel.Load{Pressure: hoistedFor(p.budget.limit)}
 	}
 	if p.sparesUniforms() {
-		load.Uniforms = regalloc.UniformRegisters - 2
+		load.Uniforms = regalloc.FreeUniforms
 	}
 	if load.Pressure > 0 && (load.Share == 0 || highest-load.Pressure <= stepReach) && p.selector.Lighten(&p.live, p.peaks, load) {
 		p.live.Compute(p.f)

@@ -176,7 +176,7 @@ type listedInst struct {
 type listing []listedInst
 
 var (
-	scaffolding = regexp.MustCompile(`^(LDG|STG).*\+0x10[0-3].\]|c\[0x0\]\[0x16[04]\]|MOV.* 0x38$`)
+	scaffolding = regexp.MustCompile(`^(LDG|STG).*\+0x10[0-3].\]|c\[0x0\]\[0x(28|16[04])\]|MOV.* 0x38$`)
 	movesOnly   = regexp.MustCompile(`^(MOV|IMAD.MOV|CS2R|S2R|ULDC|EXIT)\b`)
 )
 

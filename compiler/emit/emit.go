@@ -19,7 +19,7 @@ type Function struct {
 	// Frame is the local memory that it takes, and the spill figures count the bytes in its code that move to and from there.
 	Frame, SpillStoreBytes, SpillLoadBytes int
 
-	usesDescriptor bool
+	usesDescriptor, callsSystem bool
 }
 
 // Reset empties the function and keeps its memory.
@@ -36,6 +36,8 @@ type Emitter struct {
 	saved     uint64 // barriers
 	savedBase uint32
 	usesSpare bool // the register after the last that was assigned
+	// collective is the WARPSYNC.COLLECTIVE that has yet to learn where its body ends.
+	collective int
 
 	layout
 	moves []move
@@ -104,12 +106,6 @@ func (e *Emitter) moveStackPointer(bytes int) {
 	if bytes != 0 {
 		*e.add(sass.IADD3, 0) = moveStackPointer(bytes)
 	}
-}
-
-func loadDescriptor(t *target.Target) sass.Inst {
-	return sass.Inst{Op: sass.ULDC, Mods: sass.B64, Args: [sass.MaxArgs]sass.Operand{
-		sass.UR(regalloc.Descriptor), sass.Const(target.ParamBank, t.DescriptorOffset),
-	}}
 }
 
 // kindSlot stands, in an operand, for a stack slot.
@@ -213,16 +209,13 @@ func (e *Emitter) callSystem(offset uint32) {
 		e.add(sass.IADD3, sass.X, sass.R(back+1), absent, absent, sass.R(back+1), absent, absent, sass.P(0))
 	}
 	e.add(sass.CALL, sass.Absolute, absent, address)
-	*e.add(sass.ULDC, 0) = loadDescriptor(e.f.Target)
+	e.callsSystem = true
 }
 
 func (e *Emitter) machine(v ir.Value) {
 	f := e.f
 	in := f.Inst(v)
 	op, mods, args := in.Op.Sass(), in.Mods(), f.Args(v)
-	if in.Flags&ir.Rendezvous != 0 {
-		e.meetAt(e.operand(args[len(args)-1].Value))
-	}
 	info, out := op.InfoFor(f.Target), e.add(op, mods)
 	for r := v + ir.Value(in.Results) - 1; r >= v; r-- {
 		if result := f.Inst(r); result.Type != ir.Void {
@@ -242,7 +235,7 @@ func (e *Emitter) machine(v ir.Value) {
 	if takesDescriptor(op, mods) {
 		for i := range info.Slots {
 			if info.Slots[i].Role == sass.RoleDescriptor {
-				out.Args[i], e.usesDescriptor = sass.UR(regalloc.Descriptor), true
+				out.Args[i], e.usesDescriptor = usualDescriptor, true
 			}
 		}
 	}
@@ -251,23 +244,16 @@ func (e *Emitter) machine(v ir.Value) {
 		e.opened = append(e.opened, jump{int32(len(e.Insts) - 1), ir.BlockID(v)})
 	case op == sass.BSYNC:
 		e.closedAt[f.Arg(v, 0)] = int32(len(e.Insts))
-	case in.Flags&ir.Rendezvous != 0 && f.Target.SM >= 90:
-		e.add(sass.ENDCOLLECTIVE, 0)
+	case op == sass.WARPSYNC && mods.Mode() == sass.SyncCollective:
+		e.collective = len(e.Insts) - 1
+	case op == sass.ENDCOLLECTIVE:
+		e.Insts[e.collective].Args[1] = sass.Target(len(e.Insts))
 	}
 }
 
 func takesDescriptor(op sass.Op, mods sass.Mods) bool {
 	compares := mods.Mode() >= sass.AtomCAS && mods.Mode() <= sass.AtomCASTSpin
 	return op.Has(sass.MayLoad|sass.MayStore) && op != sass.CCTL && op != sass.QSPC && !compares && !mods.Has(sass.UniformBase)
-}
-
-// meetAt makes the lanes of a mask run the next instruction together, from wherever they came.
-func (e *Emitter) meetAt(mask sass.Operand) {
-	if e.f.Target.SM >= 90 {
-		e.add(sass.WARPSYNC, sass.SyncCollective, mask, sass.Target(len(e.Insts)+3))
-	} else {
-		e.add(sass.WARPSYNC, 0, mask)
-	}
 }
 
 // source returns the operand for a slot's arguments.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
@@ -17,21 +18,21 @@ type Kernel struct {
 }
 
 // Join lays the functions out after a prologue. A function that nothing calls is empty.
-func (k *Kernel) Join(t *target.Target, functions []Function, usesStack bool) {
+func (k *Kernel) Join(t *target.Target, functions []Function) {
 	size := 32 // for the prologue and the padding
 	for i := range functions {
 		size += len(functions[i].Insts)
 	}
 	k.Insts, k.Lines, k.Starts, k.calls = ir.Room(k.Insts, size), ir.Room(k.Lines, size), k.Starts[:0], k.calls[:0]
 	k.systemCalls = k.systemCalls[:0]
-	if usesStack {
-		k.Insts = append(k.Insts, sass.Inst{Op: sass.MOV, Args: [sass.MaxArgs]sass.Operand{stackPointer, sass.Const(target.ParamBank, target.StackTopOffset)}})
-	}
+	stackTop := sass.Const(target.ParamBank, target.StackTopOffset)
+	k.Insts = append(k.Insts, sass.Inst{Op: sass.MOV, Args: [sass.MaxArgs]sass.Operand{stackPointer, stackTop}})
 	if frame := functions[0].Frame; frame > 0 {
 		k.Insts = append(k.Insts, moveStackPointer(-frame))
 	}
 	if slices.ContainsFunc(functions, func(f Function) bool { return f.usesDescriptor }) {
-		k.Insts = append(k.Insts, loadDescriptor(t))
+		descriptor := sass.Const(target.ParamBank, t.DescriptorOffset)
+		k.Insts = append(k.Insts, sass.Inst{Op: sass.ULDC, Mods: sass.B64, Args: [sass.MaxArgs]sass.Operand{usualDescriptor, descriptor}})
 	}
 	k.Lines = append(k.Lines, make([]int32, len(k.Insts))...)
 	for i := range functions {
@@ -59,6 +60,22 @@ func (k *Kernel) Join(t *target.Target, functions []Function, usesStack bool) {
 	for _, call := range k.calls {
 		callee := &k.Insts[call].Args[0]
 		callee.Value = uint32(k.Starts[callee.Value])
+	}
+	if slices.ContainsFunc(functions, func(f Function) bool { return f.callsSystem }) {
+		k.saveDescriptor()
+	}
+}
+
+var usualDescriptor = sass.UR(regalloc.Descriptor)
+
+// saveDescriptor moves the descriptor to the pair that system functions preserve. Loading it again
+// after the call would be too late for the lanes that run meanwhile.
+func (k *Kernel) saveDescriptor() {
+	for i := range k.Insts {
+		args := k.Insts[i].Args[:]
+		if slot := slices.Index(args, usualDescriptor); slot >= 0 {
+			args[slot] = sass.UR(regalloc.SavedDescriptor)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
@@ -19,7 +20,7 @@ type layout struct {
 	inlined    []bool       // its copies run under the branch's guard
 	edgeIndex  []int32      // of a block with one successor, among that one's predecessors
 	start      []int32
-	kept       []ir.BlockID
+	kept, cold []ir.BlockID
 	jumps      []jump
 	opened     []jump  // BSSY instructions, with their barrier value in place of a block
 	closedAt   []int32 // by barrier value
@@ -50,6 +51,14 @@ func (e *Emitter) planLayout() {
 			e.kept = append(e.kept, b)
 		}
 	}
+	e.cold = e.cold[:0]
+	e.kept = slices.DeleteFunc(e.kept, func(b ir.BlockID) bool {
+		if f.Blocks[b].Cold {
+			e.cold = append(e.cold, b)
+		}
+		return f.Blocks[b].Cold
+	})
+	e.kept = append(e.kept, e.cold...)
 }
 
 // canInline reports whether the planned copies of b can run, guarded, before the branch that leads to it.
@@ -125,12 +134,27 @@ func (e *Emitter) terminate(b, next ir.BlockID) {
 		e.planEdge(b, succs[0])
 		e.flushMoves()
 		e.jumpTo(e.destination(succs[0]), next)
+	case ir.BranchIfAbsent:
+		e.branchIfAbsent(e.operand(f.Arg(v, 0)), succs[0])
+		e.jumpTo(e.destination(succs[1]), next)
 	default:
-		e.branch(e.argument(f.Args(v)[0]), [2]ir.BlockID(succs), next)
+		e.branch(v, [2]ir.BlockID(succs), next)
 	}
 }
 
-func (e *Emitter) branch(condition sass.Operand, to [2]ir.BlockID, next ir.BlockID) {
+func (e *Emitter) branchIfAbsent(mask sass.Operand, to ir.BlockID) {
+	lanes := sass.UR(regalloc.MaskUniform)
+	if mask == sass.Imm(math.MaxUint32) && e.f.Target.SM < 90 {
+		lanes = sass.URZ.With(sass.Not)
+	} else {
+		e.move(lanes, mask)
+	}
+	e.jumps = append(e.jumps, jump{int32(len(e.Insts)), to})
+	e.add(sass.BRA, sass.BranchDiv, absent, absent, lanes)
+}
+
+func (e *Emitter) branch(v ir.Value, to [2]ir.BlockID, next ir.BlockID) {
+	condition := e.argument(e.f.Args(v)[0])
 	guards := [2]sass.Operand{condition, condition}
 	guards[1].Flags ^= sass.Not
 	for side, s := range to {
@@ -146,6 +170,9 @@ func (e *Emitter) branch(condition sass.Operand, to [2]ir.BlockID, next ir.Block
 	if backward := func(b ir.BlockID) bool { return e.start[b] != 0 || b == e.kept[0] }; to[0] == next ||
 		to[1] != next && !backward(to[0]) && (backward(to[1]) || e.exits(to[1])) {
 		first = 1
+	}
+	if in := e.f.Inst(v); in.Flags&ir.EndsFirst != 0 {
+		first = int(in.Aux)
 	}
 	if e.guard = guards[first]; to[0] != to[1] {
 		e.jumpTo(to[first], ir.NoBlock)

@@ -108,6 +108,20 @@ func (e *Emitter) EmitWords(op Op, aux uint64, results int, words ...Value) Valu
 // MaxCallWords is how many words a call may take, and how many it may return, in registers.
 const MaxCallWords = 16
 
+// ScratchBarriers is how many convergence barriers a system function or a recursive call may write.
+// The others are the callee's to restore.
+const ScratchBarriers = 6
+
+// ReadBarrierResult appends the instruction that fetches what a BAR with the given modifiers has reduced.
+func (e *Emitter) ReadBarrierResult(barrier sass.Mods) Value {
+	const count, truth = 0b01, 0b10
+	results := uint8(truth)
+	if barrier.Mode() == sass.BarRedPopc {
+		results = count
+	}
+	return e.Mark(e.Machine(sass.B2R, sass.BarResult, results), Volatile)
+}
+
 // Builder builds a function from code that assigns variables. Each block is filled in one go, up to its terminator.
 type Builder struct {
 	Emitter

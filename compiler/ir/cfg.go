@@ -39,6 +39,11 @@ func (c *CFG) Dominates(a, b BlockID) bool {
 	return uint32(c.Nodes[b].enter-c.Nodes[a].enter) < uint32(c.Nodes[a].size)
 }
 
+// DominatedRange returns the preorder numbers of b's subtree of the dominator tree. The first is b's own.
+func (c *CFG) DominatedRange(b BlockID) (first, end int32) {
+	return c.Nodes[b].enter, c.Nodes[b].enter + c.Nodes[b].size
+}
+
 // InLoop reports whether b lies within the loop.
 func (c *CFG) InLoop(b BlockID, loop int32) bool {
 	l := &c.Loops[loop]
@@ -237,6 +242,7 @@ func (f *Func) groupLoops() {
 
 // NormalizeLoops gives every loop one latch, and one entering edge from a block with no other successor.
 func (f *Func) NormalizeLoops() {
+	f.nestSharedHeaders()
 	changed := false
 	for loop := int32(1); int(loop) < len(f.Loops); loop++ {
 		h, entries, latches := f.Header(loop), 0, 0

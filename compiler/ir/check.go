@@ -37,7 +37,7 @@ func (f *Func) checkBlock(b BlockID) error {
 	if len(block.Code) == 0 || !f.Op(block.Terminator()).IsTerminator() {
 		return errors.New("no terminator")
 	}
-	edges := map[Op]int{Jump: 1, Branch: 2}[f.Op(block.Terminator())]
+	edges := map[Op]int{Jump: 1, Branch: 2, BranchIfAbsent: 2}[f.Op(block.Terminator())]
 	if len(block.Succs()) != edges || edges == 2 && block.succs[0] == block.succs[1] {
 		return errors.New("the successors do not fit the terminator")
 	}

@@ -37,9 +37,12 @@ const (
 	Aligned
 	// Invariant marks a load from memory that nothing writes while the kernel runs.
 	Invariant
-	// Resync marks a convergent instruction whose lanes may be apart, and must be joined before it.
-	Resync
-	// Rendezvous marks a collective that serves lanes from several call sites. It keeps its mask to the end.
+	// EndsFirst marks a Branch whose lanes that exit or trap must do so before the others go on.
+	// Its Aux is the index of their successor.
+	EndsFirst
+	// LockFree marks the Branch of a compare-and-swap loop, which never waits for another lane.
+	LockFree
+	// Rendezvous marks the instructions that open and close a shared routine's collective. Nothing moves across them.
 	Rendezvous
 	// Warpwide marks an instruction that the whole warp runs together, with the same results in every lane.
 	Warpwide
@@ -97,6 +100,8 @@ type Block struct {
 	edges uint8
 	// NoUnroll keeps a loop that contains this block, and no inner loop that does, rolled.
 	NoUnroll bool
+	// Cold marks a block that seldom runs. It is laid out after the others.
+	Cold bool
 }
 
 // Succs returns the block's successors.
@@ -130,6 +135,8 @@ type Func struct {
 // Unit is a kernel, then the device functions that it still calls after inlining.
 type Unit struct {
 	Funcs []*Func
+	// Lockstep is set for PTX from before sm_70, whose lanes never wait for each other.
+	Lockstep bool
 }
 
 // Add appends an empty function, with one empty block, on memory that earlier uses of the unit left.

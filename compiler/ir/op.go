@@ -100,6 +100,8 @@ const (
 
 	Jump
 	Branch // to the first successor if its argument is true
+	// BranchIfAbsent goes to the first successor if a lane of its argument, a leaf, has not ended and is not running.
+	BranchIfAbsent
 	Exit
 	Trap
 	Return

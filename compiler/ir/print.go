@@ -12,7 +12,8 @@ var opNames = [firstMachine]string{
 	MaxS: "max.s", And: "and", Or: "or", Xor: "xor", Not: "not", Shl: "shl", ShrU: "shr.u", ShrS: "shr.s",
 	Compare: "compare", Select: "select", Pack: "pack", Lo: "lo", Hi: "hi", ZeroExtend: "zext", SignExtend: "sext",
 	FNeg: "fneg", FAbs: "fabs", ToGeneric: "togeneric", FromGeneric: "fromgeneric", Call: "call",
-	CallSystem: "callsystem", Jump: "jump", Branch: "branch", Exit: "exit", Trap: "trap", Return: "return",
+	CallSystem: "callsystem", Jump: "jump", Branch: "branch", BranchIfAbsent: "branchifabsent",
+	Exit: "exit", Trap: "trap", Return: "return",
 }
 
 func (op Op) String() string {

@@ -1,5 +1,4 @@
-// Package isel turns generic operations into SASS operations with legal operands, and adds what
-// keeps the lanes of a warp together.
+// Package isel turns generic operations into SASS operations with legal operands.
 package isel
 
 import "github.com/rules-cubin/rules_cubin/compiler/ir"
@@ -17,11 +16,10 @@ type Selector struct {
 	copies            []leafCopy
 	literals          []uint64
 	lightener
-	converger
 }
 
 // StartUnit forgets what the functions of the last kernel shared.
-func (s *Selector) StartUnit() { s.sites, s.literals = s.sites[:0], s.literals[:0] }
+func (s *Selector) StartUnit() { s.literals = s.literals[:0] }
 
 // Start turns the selector to a function.
 func (s *Selector) Start(f *ir.Func) { s.Func = f }

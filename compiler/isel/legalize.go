@@ -67,9 +67,7 @@ func (s *Selector) legalizeSources(v ir.Value, info *sass.Info) {
 		rest = rest[n:]
 		switch slot := operand[0].Slot; slot {
 		case ir.SlotMask:
-			if s.Inst(v).Flags&ir.Rendezvous == 0 {
-				continue
-			}
+			continue
 		case ir.SlotGuard:
 		case ir.SlotTied:
 			s.copyLeaves(operand)

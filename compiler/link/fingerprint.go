@@ -36,6 +36,7 @@ func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cach
 			return ptx.Digest{}, false
 		}
 		r.Digest(summary.Code)
+		r.Flags(m.Lockstep())
 		if lines {
 			r.Digest(summary.Lines)
 			for _, number := range summary.Files {

@@ -198,9 +198,9 @@ func (l *Lowerer) retryUpdate(u update) ir.Value {
 	mode := pick(u.space == ptx.ModShared, sass.AtomCASTSpin, sass.AtomCAS)
 	outcome := l.compute(atomics[u.space], mode|size|ordering, plain(address), ir.Arg{}, ir.Arg{}, plain(whole), plain(updated))
 	if mode == sass.AtomCAS {
-		l.branchIf(l.b.Compare(ir.NotEqual, outcome, whole), again, 0)
+		l.branchIf(l.b.Compare(ir.NotEqual, outcome, whole), again, ir.LockFree)
 	} else {
-		l.branchIf(l.b.Compare(ir.NotEqual, l.resize(outcome, ir.B32), l.imm(1)), again, 0)
+		l.branchIf(l.b.Compare(ir.NotEqual, l.resize(outcome, ir.B32), l.imm(1)), again, ir.LockFree)
 	}
 	return old
 }

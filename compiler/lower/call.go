@@ -7,7 +7,6 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/lower/library"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
-	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
 // Limits of inlining, in PTX instructions.
@@ -29,8 +28,6 @@ type callee struct {
 	// dispatches makes it the function that indirect calls of this signature go through. It
 	// takes the address after their arguments. The body is that of its first caller.
 	dispatches *ptx.Signature
-	// reduces likewise makes it the function of one kind of redux, which takes the value and the mask.
-	reduces sass.Mods
 }
 
 func (l *Lowerer) calleeAt(index int32) callee {
@@ -60,7 +57,7 @@ func (l *Lowerer) outline(c callee) int32 {
 	if c.linked == nil {
 		at := slices.IndexFunc(l.outlined, func(other callee) bool {
 			if c.dispatches == nil {
-				return other.routine == c.routine && other.reduces == c.reduces
+				return other.routine == c.routine
 			}
 			return other.dispatches != nil && other.dispatches.Matches(c.dispatches)
 		})
@@ -72,7 +69,7 @@ func (l *Lowerer) outline(c callee) int32 {
 	}
 	at := int32(len(l.outlined))
 	l.outlined = append(l.outlined, c)
-	l.out.Add(pick(c.dispatches != nil, "dispatch", pick(c.reduces != 0, "redux", c.Symbol.Name)), l.options.Target)
+	l.out.Add(pick(c.dispatches != nil, "dispatch", c.Symbol.Name), l.options.Target)
 	if c.linked != nil {
 		l.outlinedAt[c.index] = at
 	}
@@ -246,12 +243,9 @@ type convention struct {
 
 func (f callee) convention() convention {
 	var c convention
-	switch {
-	case f.dispatches != nil:
+	if f.dispatches != nil {
 		c.params, c.results = countWords(f.dispatches.Params)+1, countWords(f.dispatches.Results)
-	case f.reduces != 0:
-		c.params, c.results = 2, 1
-	default:
+	} else {
 		c.params, c.results = countWords(f.Symbol.Func.Params), countWords(f.Symbol.Func.Results)
 	}
 	c.resultsInRegisters = min(c.results, ir.MaxCallWords)

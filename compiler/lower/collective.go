@@ -1,12 +1,13 @@
 package lower
 
 import (
-	"math"
-
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
+
+// Each collective becomes exactly one instruction with a member mask, whose opcode and modifiers do
+// not depend on the form of any operand. Package converge pairs sites by those.
 
 const namedBarriers = 16
 
@@ -61,23 +62,22 @@ func (l *Lowerer) barrier() {
 	default:
 		l.result.Barriers = namedBarriers
 	}
+	aligned := l.in.Op == ptx.OpBar || l.has(ptx.ModAligned)
+	if mode == sass.BarSync && !aligned && !l.isHopper() {
+		mode |= sass.Alt // as in ptxas, it blocks at once
+	}
 	v := l.machine(sass.BAR, mode, noResult, plain(id), plain(count), plain(vote))
-	if l.in.Op == ptx.OpBar || l.has(ptx.ModAligned) {
+	if aligned {
 		l.b.Mark(v, ir.Aligned)
 	} else {
 		l.among(l.imm(allOnes), v)
 	}
 	if reduces {
-		result := l.machine(sass.B2R, sass.BarResult, pick[uint8](mode == sass.BarRedPopc, firstResult, secondResult))
-		l.define(l.b.Mark(result, ir.Volatile))
+		l.define(l.b.ReadBarrierResult(mode))
 	}
 }
 
-func (l *Lowerer) barWarpSync() { l.syncWarp(l.word(0)) }
-
-func (l *Lowerer) syncWarp(members ir.Value) ir.Value {
-	return l.machine(sass.WARPSYNC, 0, noResult, plain(members))
-}
+func (l *Lowerer) barWarpSync() { l.machine(sass.WARPSYNC, 0, noResult, plain(l.word(0))) }
 
 func (l *Lowerer) shfl() {
 	// An immediate has room only for the bits that count.
@@ -117,96 +117,40 @@ func (l *Lowerer) vote() {
 	switch {
 	case l.has(ptx.ModBallot):
 		l.define(l.ballot(p, members))
-	case !l.isPartial(members):
-		mode := pick(l.has(ptx.ModAll), sass.VoteAll, pick(l.has(ptx.ModAny), sass.VoteAny, sass.VoteEq))
-		l.define(l.among(members, l.machine(sass.VOTE, mode, secondResult, plain(p))))
 	case l.has(ptx.ModAny):
-		l.define(l.isNonzero(l.ballot(p, members)))
+		l.define(l.holdsForAny(p, members))
 	case l.has(ptx.ModAll):
-		l.define(l.isZero(l.ballot(l.not(p), members)))
+		l.define(l.not(l.holdsForAny(l.not(p), members)))
 	default:
-		l.define(l.or(l.isZero(l.ballot(p, members)), l.isZero(l.ballot(l.not(p), members))))
+		l.define(l.among(members, l.machine(sass.VOTE, sass.VoteEq, secondResult, plain(p))))
 	}
+}
+
+func (l *Lowerer) holdsForAny(p, members ir.Value) ir.Value {
+	if l.isPartial(members) {
+		return l.isNonzero(l.ballot(p, members))
+	}
+	return l.among(members, l.machine(sass.VOTE, sass.VoteAny, secondResult, plain(p)))
 }
 
 func (l *Lowerer) match() {
 	v, members, size := l.source(1), l.members(), pick(l.typ.Bits() == 64, sass.U64, 0)
-	if l.has(ptx.ModAll) && !l.isPartial(members) {
-		lanes := l.among(members, l.machine(sass.MATCH, sass.VoteAll|size, bothResults, plain(v)))
-		l.definePair(lanes, lanes+1)
-		return
-	}
-	lanes := l.restrict(l.among(members, l.b.Simple(sass.MATCH, sass.VoteAny|size, v)), members)
 	if l.has(ptx.ModAny) {
-		l.define(lanes)
+		l.define(l.restrict(l.among(members, l.b.Simple(sass.MATCH, sass.VoteAny|size, v)), members))
 		return
 	}
-	same := l.b.Compare(ir.Equal, lanes, l.ballot(l.b.Bool(true), members))
-	l.definePair(l.b.Select(same, lanes, l.imm(0)), same)
+	lanes := l.among(members, l.machine(sass.MATCH, sass.VoteAll|size, bothResults, plain(v)))
+	l.definePair(lanes, lanes+1)
 }
 
 func (l *Lowerer) redux() {
+	if l.typ.IsFloat() {
+		l.unsupported()
+		return
+	}
 	v, members, mods := l.word(1), l.members(), l.choose(reductions)
 	if l.typ.IsSigned() && mods != sass.AtomAdd {
 		mods |= sass.S32
 	}
-	switch {
-	case l.typ.IsFloat():
-		l.unsupported()
-	case !l.isPartial(members):
-		l.define(l.among(members, l.b.Simple(sass.REDUX, mods, v)))
-	case l.isOnlyReduction():
-		l.define(l.reduceGroups(mods, v, members))
-	default:
-		// Lanes meet only at one address, and they may come from different reductions.
-		base := len(l.words)
-		l.words = append(l.words, v, members)
-		l.callOutOfLine(callee{Body: l.Body, reduces: mods}, base)
-		l.define(l.words[base])
-		l.words = l.words[:base]
-	}
-}
-
-// isOnlyReduction reports whether the instruction is in the kernel itself, and the only redux that it reaches.
-func (l *Lowerer) isOnlyReduction() bool {
-	if l.reductions == 0 {
-		for _, f := range l.unit.Funcs {
-			for i := range f.Instrs {
-				l.reductions += pick(f.Instrs[i].Op == ptx.OpRedux, 1, 0)
-			}
-		}
-	}
-	return l.reductions == 1 && l.Symbol.Func.Kernel
-}
-
-// reducer builds the function that the reductions of one kind share.
-func (l *Lowerer) reducer() {
-	l.receiveWords()
-	result := l.reduceGroups(l.reduces, l.words[0], l.words[1])
-	l.words = append(l.words[:0], result)
-	l.returnWords()
-}
-
-// reduceGroups reduces among members. REDUX has one result for all the lanes that run it, so
-// groups with masks of their own take turns.
-func (l *Lowerer) reduceGroups(mods sass.Mods, v, members ir.Value) ir.Value {
-	// Volatile keeps it from being shared with other places, where the lanes would part again.
-	l.b.Mark(l.syncWarp(members), ir.Volatile)
-	if l.b.Op(members).IsLeaf() {
-		return l.b.Simple(sass.REDUX, mods, v)
-	}
-	var neutral uint32
-	switch mods {
-	case sass.AtomAnd, sass.AtomMin:
-		neutral = allOnes
-	case sass.AtomMin | sass.S32:
-		neutral = math.MaxInt32
-	case sass.AtomMax | sass.S32:
-		neutral = signBit
-	}
-	again := l.beginLoop()
-	waiting := l.b.Compare(ir.NotEqual, members, l.b.Simple(sass.REDUX, sass.AtomMax, members))
-	result := l.b.Simple(sass.REDUX, mods, l.b.Select(waiting, l.imm(neutral), v))
-	l.branchIf(waiting, again, 0)
-	return result
+	l.define(l.among(members, l.b.Simple(sass.REDUX, mods, v)))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"slices"
 )
 
 // Options choose how a kernel is lowered.
@@ -51,7 +52,6 @@ type Lowerer struct {
 	outlinedAt   []int32  // by index in unit.Funcs: the index in outlined, or 0
 	lineBases    []int32  // by index in unit.Funcs: where its entries in result.Lines start, or 0
 	inlineBudget int      // PTX instructions
-	reductions   int      // redux instructions in the unit, once counted
 
 	// Stacks with a part for each activation.
 	registers  []register
@@ -98,8 +98,8 @@ func (l *Lowerer) Kernel(program *link.Program, kernel *link.Symbol, options Opt
 	l.options, l.program, l.unit, l.out, l.err = options, program, unit, out, nil
 	l.result = Result{Facts: unit.Facts, Lines: append(l.result.Lines[:0], Line{})}
 	l.lineBases = ir.Zeroed(l.lineBases, len(unit.Funcs))
-	l.reductions = 0
 	l.startCalls()
+	out.Lockstep = !slices.ContainsFunc(unit.Funcs, func(f *link.Func) bool { return !f.Module.Lockstep() })
 	for i := 0; i < len(l.outlined) && l.err == nil; i++ {
 		l.function(l.outlined[i], out.Funcs[i])
 	}
@@ -111,12 +111,9 @@ func (l *Lowerer) function(c callee, f *ir.Func) {
 	l.b.Start(f)
 	l.registers, l.variables, l.words, l.candidates = l.registers[:0], l.variables[:0], l.words[:0], l.candidates[:0]
 	l.activation, l.instruction, l.open = activation{callee: c}, instruction{}, true
-	switch {
-	case c.dispatches != nil:
+	if c.dispatches != nil {
 		l.dispatcher()
-	case c.reduces != 0:
-		l.reducer()
-	default:
+	} else {
 		l.definition(c)
 	}
 	if l.err == nil {

@@ -33,7 +33,7 @@ func (o *Optimizer) Hoist(peaks []ir.Pressure, limit ir.Pressure) (moved bool) {
 		// What runs in every iteration has the first claim on registers.
 		for _, always := range []bool{true, false} {
 			for _, b := range blocks {
-				if o.Nodes[b].Loop == loop && o.Dominates(b, latch) == always {
+				if o.Nodes[b].Loop == loop && !o.Blocks[b].Cold && o.Dominates(b, latch) == always {
 					moved = o.hoistFrom(b, &h) || moved
 				}
 			}

@@ -167,3 +167,6 @@ type Function struct {
 	// The definition spans Start to End, and its body opens at Open. All are 0 for a declaration.
 	Start, Open, End Pos
 }
+
+// Lockstep reports whether the module is written for GPUs before sm_70, whose lanes do not run independently.
+func (m *Module) Lockstep() bool { return m.SM < 70 }

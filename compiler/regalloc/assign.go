@@ -187,15 +187,12 @@ func (a *Allocator) assignFile(t ir.Type, size int32) (unplaced int32) {
 	}
 	switch t {
 	case ir.B32:
-		if a.stacked || a.options.UsesStack {
-			barred.Add(StackPointer)
-		}
+		barred.Add(StackPointer)
 		if a.stacked {
 			barred.Add(Scratch)
 		}
 	case ir.Uniform:
-		barred.Add(Descriptor)
-		barred.Add(Descriptor + 1)
+		barred[0] |= reservedUniforms
 	}
 	a.inUse, a.Usage[t], a.leeway = 0, Mask{}, 0
 	if a.banks {

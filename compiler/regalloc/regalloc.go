@@ -19,8 +19,13 @@ const (
 	FirstWord     = 4 // arguments and results of a call, in order
 	// SystemReturnAddress is the pair that holds the return address under the external ABI.
 	SystemReturnAddress = 20
-	// Descriptor is the uniform pair that holds the global memory descriptor.
-	Descriptor = 4
+
+	// Descriptor is the uniform pair that holds the global memory descriptor. A kernel that calls a
+	// system function has it in SavedDescriptor, which such a function leaves alone while other lanes run.
+	Descriptor      = 4
+	SavedDescriptor = 36
+	// MaskUniform holds a member mask from its load to the BRA.DIV that follows.
+	MaskUniform = 62
 )
 
 // Sizes of the register files other than the general one.
@@ -29,6 +34,12 @@ const (
 	Barriers         = 16
 	UniformRegisters = 63
 )
+
+// reservedUniforms holds the uniform registers with a fixed job, and UR0 to UR3, which ptxas never uses.
+const reservedUniforms = 0b1111 | 0b11<<Descriptor | 0b11<<SavedDescriptor | 1<<MaskUniform
+
+// FreeUniforms is how many uniform registers are left for values.
+const FreeUniforms = UniformRegisters - 9
 
 // Mask is a set of registers of one file.
 type Mask [4]uint64
@@ -66,10 +77,7 @@ func (u *Usage) include(other *Usage) {
 }
 
 // Everything is what a call may write when its callee is unknown or recursive.
-var Everything = Usage{ir.B32: everyRegister, ir.Pred: everyRegister, ir.Barrier: {1<<ScratchBarriers - 1}, ir.Uniform: everyRegister, ir.UniformPred: everyRegister}
-
-// ScratchBarriers is how many barriers such a call may write. The others are the callee's to restore.
-const ScratchBarriers = 6
+var Everything = Usage{ir.B32: everyRegister, ir.Pred: everyRegister, ir.Barrier: {1<<ir.ScratchBarriers - 1}, ir.Uniform: everyRegister, ir.UniformPred: everyRegister}
 
 var everyRegister = Mask{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
 
@@ -80,8 +88,6 @@ type Options struct {
 	Goal int32
 	// Callees holds the usage of each function of the unit that this one calls.
 	Callees []*Usage
-	// UsesStack is set if the function needs the stack pointer even when nothing is spilled.
-	UsesStack bool
 	// Reorder, if not nil, reorders blocks for the given pressure: once spill code is in, or when the goal is missed.
 	Reorder func(pressure int32)
 	// Pressure is what the blocks are ordered for.
@@ -118,7 +124,7 @@ func (a *Allocator) Allocate(f *ir.Func, live *ir.Liveness, options Options) (*A
 	a.f, a.live, a.options, a.stacked = f, live, options, false
 	a.Limit, a.thrifty = options.Limit, false
 	// The limits on pressure fall each time that fragmentation defeats assignment.
-	limit := ir.Pressure{ir.Pred: Predicates, ir.B32: options.Limit - 1, ir.Uniform: UniformRegisters - 2}
+	limit := ir.Pressure{ir.Pred: Predicates, ir.B32: options.Limit - 1, ir.Uniform: FreeUniforms}
 	for round, reorders := int32(0), int32(0); ; round++ {
 		spilled := false
 		a.measure()

@@ -25,7 +25,7 @@ type group struct {
 	pc    int // of its next instruction
 	mask  uint32
 	waits waitKind
-	// Waiting groups meet if they agree on these: BSYNC's barrier or WARPSYNC's place, and the lanes to wait for.
+	// Waiting groups meet if they agree on these: BSYNC's instance or WARPSYNC's place, and the lanes to wait for.
 	meeting int32
 	members uint32
 }
@@ -76,7 +76,7 @@ func (w *warp) releaseGroups(excused uint32) (released bool) {
 			continue
 		}
 		if g.waits == atConvergence {
-			w.leaveConvergence(g.meeting, present, g.members)
+			w.leaveConvergence(uint32(g.meeting), present)
 		}
 		w.join(present, g.waits == atCollective)
 		i, released = -1, true
@@ -100,19 +100,49 @@ func (w *warp) join(mask uint32, anywhere bool) {
 	}
 }
 
-// leaveConvergence takes lanes out of a convergence barrier that has the given members.
-// Each lane keeps its own copy of the barrier's members, so that diverged lanes may use one barrier apart.
-func (w *warp) leaveConvergence(slot int32, leaving, members uint32) {
-	copies := &w.value[slot]
-	for lane := range lanes(members & w.alive &^ leaving) {
-		if (copies[lane]^members)&w.alive == 0 {
-			copies[lane] &^= leaving
-		}
+// convergence holds the instances of a warp's convergence barriers: one for each run of a BSSY.
+//
+// A barrier register holds, in each lane, the number of the instance that the lane entered, or 0.
+// So diverged lanes may use one barrier apart, and a value that BMOV saved stays true when others leave.
+type convergence struct {
+	members []uint32 // by instance
+	free    []uint32
+}
+
+func (c *convergence) reset() {
+	c.members = append(c.members[:0], 0)
+	c.free = c.free[:0]
+}
+
+func (c *convergence) open(members uint32) (instance uint32) {
+	if len(c.free) == 0 {
+		c.members = append(c.members, members)
+		return uint32(len(c.members) - 1)
 	}
-	copies.merge(&vec{}, leaving)
+	instance = c.free[len(c.free)-1]
+	c.free = c.free[:len(c.free)-1]
+	c.members[instance] = members
+	return instance
+}
+
+// membersOf returns no lanes for a value that names no instance.
+func (c *convergence) membersOf(instance uint32) uint32 {
+	if int(instance) >= len(c.members) {
+		return 0
+	}
+	return c.members[instance]
+}
+
+// leaveConvergence takes lanes out of an instance of a convergence barrier.
+func (w *warp) leaveConvergence(instance, leaving uint32) {
+	c := &w.convergence
+	c.members[instance] &= w.alive &^ leaving
+	if c.members[instance] == 0 {
+		c.free = append(c.free, instance)
+	}
 	for i := range w.parked {
-		if g := &w.parked[i]; g.waits == atConvergence && g.meeting == slot && g.mask&leaving == 0 {
-			g.members = copies[firstLane(g.mask)]
+		if g := &w.parked[i]; g.waits == atConvergence && g.meeting == int32(instance) {
+			g.members = c.members[instance]
 		}
 	}
 }
@@ -129,35 +159,35 @@ func eachValue(v *vec, mask uint32, visit func(value, same uint32)) {
 
 func startConvergence(w *warp, o *op, mask uint32) {
 	if mask = w.decide(o.tests[0], mask, "condition"); mask != 0 {
-		w.assign(o.results[0], mask, new(broadcast(mask)), 0, &onesVec)
+		w.assign(o.results[0], mask, new(broadcast(w.convergence.open(mask))), 0, &onesVec)
 	}
 }
 
-// eachMembership visits the instances of the instruction's convergence barrier that the lanes belong to.
-func (w *warp) eachMembership(o *op, mask uint32, visit func(members, same uint32)) {
+// eachInstance visits the instances of the instruction's convergence barrier that the lanes are in,
+// and clears their barrier register.
+func (w *warp) eachInstance(o *op, mask uint32, visit func(instance, same uint32)) {
 	slot := o.sources[0].slot
-	eachValue(&w.value[slot], w.decide(o.tests[0], mask, "condition"), func(members, same uint32) {
-		if strangers := same & (^members | w.poison[slot]); strangers != 0 {
+	eachValue(&w.value[slot], w.decide(o.tests[0], mask, "condition"), func(instance, same uint32) {
+		if strangers := same & (^w.convergence.membersOf(instance) | w.poison[slot]); strangers != 0 {
 			w.fail(Divergence, strangers, "lanes %#08x are not in %s: no BSSY put them there, or they have left", strangers, w.program.slotName(slot))
 		}
-		visit(members, same)
+		w.value[slot].merge(&vec{}, same)
+		visit(instance, same)
 	})
 }
 
 func awaitConvergence(w *warp, o *op, mask uint32) {
-	slot := o.sources[0].slot
-	w.eachMembership(o, mask, func(members, same uint32) {
+	w.eachInstance(o, mask, func(instance, same uint32) {
+		members := w.convergence.members[instance]
 		if same == w.active && members&w.alive == same {
-			w.value[slot].merge(&vec{}, same)
+			w.leaveConvergence(instance, same)
 		} else {
-			w.park(group{pc: w.pc, mask: same, waits: atConvergence, meeting: slot, members: members})
+			w.park(group{pc: w.pc, mask: same, waits: atConvergence, meeting: int32(instance), members: members})
 		}
 	})
 }
 
-func breakConvergence(w *warp, o *op, mask uint32) {
-	w.eachMembership(o, mask, func(members, same uint32) { w.leaveConvergence(o.sources[0].slot, same, members) })
-}
+func breakConvergence(w *warp, o *op, mask uint32) { w.eachInstance(o, mask, w.leaveConvergence) }
 
 // yield lets the warp's other groups run. As on hardware, BSYNC does not wait for lanes that have yielded.
 func yield(w *warp, _ *op, _ uint32) {

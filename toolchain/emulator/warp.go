@@ -29,6 +29,8 @@ type warp struct {
 	fenced  bool   // it has run a fence since its last barrier
 	barrier barrierState
 
+	convergence convergence
+
 	returnAddress  [2]vec // what RPCMOV reaches
 	collectiveEnds vec
 }
@@ -47,6 +49,7 @@ func (w *warp) start(threads int) {
 	w.pc, w.active, w.yielded, w.parked = 0, w.alive, 0, w.parked[:0]
 	w.copies, w.barrier, w.fenced = copyQueue{pending: w.copies.pending[:0]}, barrierState{}, false
 	w.returnAddress, w.collectiveEnds = [2]vec{}, vec{}
+	w.convergence.reset()
 	w.startClock()
 }
 

@@ -1,0 +1,112 @@
+// Package converge makes the lanes of a warp meet where the program needs them to.
+//
+// Lanes that take different sides of a branch run apart until an instruction joins them. PTX's warp
+// collectives (shfl.sync, vote.sync and so on) wait for all the lanes of their member mask, at any
+// instruction of the same kind. The hardware's SHFL and VOTE do not wait: they work on the lanes
+// that happen to run them together. This package bridges the two, in steps that each have a file:
+//
+//  1. shape.go gives the control flow one return, and each loop a preheader and one latch.
+//  2. divergence.go estimates which branches part the lanes, and finds where they can meet again.
+//  3. regions.go puts a convergence barrier, BSSY to BSYNC, around each such branch.
+//  4. yield.go puts a YIELD into each loop that may wait for another lane.
+//  5. proof.go proves, on the code as it then stands, where the whole warp is together.
+//  6. check.go makes every other collective test at run time whether its lanes are there,
+//     and call a shared routine (routine.go) if they are not.
+//
+// Steps 1 to 3 only make code fast. No collective relies on the estimate: a branch that it misjudges
+// costs a run-time check, and never a wrong result.
+package converge
+
+import (
+	"math"
+
+	"github.com/rules-cubin/rules_cubin/compiler/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+)
+
+// Pass holds memory that is reused from kernel to kernel.
+type Pass struct {
+	ir.Emitter
+	unit     *ir.Unit
+	callees  []callee // by index in the unit
+	self     *callee
+	routines []routine
+
+	divergence divergence
+	regions    []region
+	blocks     []blockState
+	doomed     []bool // by block: every path from it traps
+	values     []valueState
+
+	uses   []int32
+	copies []ir.Value // by value: what stands for it in the copy of a run that is being made
+	words  []ir.Value
+	args   []ir.Arg
+	marks  []bool
+}
+
+// callee is what callers need to know about a function and all that it calls.
+type callee struct {
+	done     bool  // false for a function that is reached again by recursion
+	polls    bool  // it reads memory in a way that can see another thread's progress
+	waits    bool  // some lanes may yield, sleep or wait for a mask inside it
+	barriers int32 // how many convergence barriers it may hold at once
+}
+
+// Run processes the functions of a unit, which order lists with callees before their callers.
+// It adds the shared routines to the unit. No later pass may move code between divergent paths.
+func (p *Pass) Run(unit *ir.Unit, order []int32) {
+	p.unit = unit
+	p.callees = ir.Zeroed(p.callees, len(unit.Funcs))
+	p.routines = p.routines[:0]
+	p.findPollers(order)
+	for _, i := range order {
+		p.Func = unit.Funcs[i]
+		p.self = &p.callees[i]
+		p.unifyReturns()
+		p.NormalizeLoops()
+		p.findDoomed()
+		p.divergence.compute(p.Func)
+		p.chooseRegions()
+		p.insertYields()
+		p.insertBarriers()
+		p.prove()
+		p.insertChecks()
+		p.self.done = true
+	}
+}
+
+// calleeOf describes the function that the call v reaches.
+func (p *Pass) calleeOf(v ir.Value) callee {
+	unknown := callee{waits: true, barriers: ir.ScratchBarriers}
+	in := p.Inst(v)
+	if in.Op == ir.CallSystem {
+		return unknown
+	}
+	if known := p.callees[in.Aux]; known.done {
+		return known
+	}
+	return unknown
+}
+
+const allLanes = math.MaxUint32
+
+// memberMask returns the lanes that the collective v waits for, or None if v is no collective.
+// A block barrier that is not aligned counts as a collective of the whole warp.
+func memberMask(f *ir.Func, v ir.Value) ir.Value {
+	if !f.IsConvergent(v) {
+		return ir.None
+	}
+	if f.Op(v).Is(sass.WARPSYNC) {
+		return f.Arg(v, 0)
+	}
+	if mask := f.SlotArg(v, int(ir.SlotMask)); mask != nil {
+		return mask.Value
+	}
+	return ir.None
+}
+
+// isAligned reports whether PTX promises that the whole warp runs this very instruction, as for bar.sync and mma.
+func isAligned(f *ir.Func, v ir.Value) bool {
+	return f.Inst(v).Flags&ir.Aligned != 0 && f.IsConvergent(v)
+}
