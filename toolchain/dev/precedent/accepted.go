@@ -69,16 +69,17 @@ func parseException(entry string) (Exception, error) {
 	return e, err
 }
 
-// Sift returns the findings that no exception accepts, and the exceptions for arch that accept nothing.
-func Sift(findings []Finding, exceptions []Exception, arch string) (open []Finding, unused []Exception) {
-	open = slices.Clone(findings)
+// Sift returns the findings that no exception accepts, and the exceptions for arch that our code has no use for.
+// An exception stays in use where ptxas's code shows the same, because a run on fewer suites may not see that code.
+func (r *Report) Sift(exceptions []Exception, arch string) (open []Finding, unused []Exception) {
+	open = slices.Clone(r.Findings)
 	for _, e := range exceptions {
 		if !slices.Contains(e.Targets, arch) {
 			continue
 		}
-		before := len(open)
 		open = slices.DeleteFunc(open, func(f Finding) bool { return f.Topic == e.Topic && f.Figure >= e.Least })
-		if len(open) == before {
+		boldest, shown := r.Habits[e.Topic]
+		if !shown || boldest > e.Least {
 			unused = append(unused, e)
 		}
 	}

@@ -75,6 +75,16 @@ func formFeatures(f *form) []string {
 	if f.guardKind != "" {
 		features = append(features, "guard: "+f.guardKind+" "+f.opcode)
 	}
+	var negated []int
+	for i, o := range f.operands[f.results():] {
+		if strings.ContainsAny(o.text, "-~") {
+			negated = append(negated, i)
+		}
+	}
+	// An integer adder has only so many carries in, so not every set of its sources can be negated.
+	if len(negated) > 1 && withCarry[f.opcode] {
+		features = append(features, fmt.Sprintf("negated sources: %s %v", f.opcode, negated))
+	}
 	for i, o := range f.operands {
 		if plainOperand.Replace(o.text) != o.text {
 			features = append(features, fmt.Sprintf("operand %d: %s %s", i, f.opcode, o.text))

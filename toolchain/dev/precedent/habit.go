@@ -10,6 +10,7 @@ package precedent
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -49,6 +50,8 @@ type observation struct {
 	figure int
 	place  place
 	jumped bool // it spans a taken branch
+	// incidental says that something else may explain the figure. It is a precedent, but no sign of a limit.
+	incidental bool
 }
 
 type noter func(observation)
@@ -67,12 +70,11 @@ func (e evidence) note(o observation) {
 		o.topic.rule = o.topic.rule.across
 	}
 	r := e[o.topic]
-	switch {
-	case r == nil:
-		e[o.topic] = &record{o.figure, 1, o.place}
-	case o.figure < r.least:
-		*r = record{o.figure, 1, o.place}
-	case o.figure == r.least:
+	if r == nil || o.figure < r.least {
+		r = &record{least: o.figure, place: o.place}
+		e[o.topic] = r
+	}
+	if o.figure == r.least && !o.incidental {
 		r.times++
 	}
 }
@@ -119,6 +121,7 @@ func (f Finding) String() string {
 type judge struct {
 	evidence evidence
 	charges  map[topic]*charge
+	shown    evidence // all that our code does, with precedent or without
 }
 
 type charge struct {
@@ -127,6 +130,7 @@ type charge struct {
 }
 
 func (j *judge) note(o observation) {
+	j.shown.note(observation{topic: o.topic, figure: o.figure})
 	if j.evidence.allows(o) {
 		return
 	}
@@ -142,6 +146,15 @@ func (j *judge) note(o observation) {
 	}
 }
 
+// habits returns our boldest figure for each topic.
+func (j *judge) habits() map[string]int {
+	habits := map[string]int{}
+	for t, r := range j.shown {
+		habits[t.String()] = r.least
+	}
+	return habits
+}
+
 func (j *judge) findings() []Finding {
 	var findings []Finding
 	for t, c := range j.charges {
@@ -153,5 +166,6 @@ func (j *judge) findings() []Finding {
 		}
 		findings = append(findings, f)
 	}
+	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Topic, b.Topic) })
 	return findings
 }

@@ -71,8 +71,9 @@ type walker struct {
 	kernel   *kernel
 	note     noter
 	now      event
-	branch   int32 // on an excursion, the step of the branch that began it
-	waited   [scoreboards]int32
+	branch   int32                   // on an excursion, the step of the branch that began it
+	idled    bool                    // the last instruction had a stall of more than one cycle
+	waited   [noScoreboard + 1]int32 // the step of the last wait for each scoreboard
 	setter   [scoreboards]event
 	pending  []signal
 	received []signal
@@ -103,6 +104,7 @@ func (w *walker) pass(index, branches int) bool {
 	w.noteOrder(in)
 	w.remember(in, c)
 	w.now.cycle += int32(max(c.stall(), 1))
+	w.idled = c.stall() > 1
 	if in.opcode == "DEPBAR" {
 		w.wait(dependencyBarrierMask(in.text))
 	}
@@ -154,8 +156,8 @@ func (w *walker) wait(mask uint8) {
 			continue
 		}
 		w.waited[board] = w.now.step
-		if setter := w.setter[board]; w.counts(setter) {
-			w.noteCycles(topic{rule: setToWaitRule}, setter)
+		if w.counts(w.setter[board]) {
+			w.noteCycles(topic{rule: setToWaitRule}, w.setter[board], false)
 		}
 	}
 	w.pending = slices.DeleteFunc(w.pending, func(s signal) bool {
@@ -182,8 +184,7 @@ func withSignal(signals []signal, s signal) []signal {
 // certainty says how surely a queued instruction has read its sources or, if wrote is set, written its results.
 func (w *walker) certainty(e event, wrote bool) int {
 	c := w.kernel.words[e.index].control()
-	waitedFor := func(board int) bool { return board < scoreboards && w.waited[board] > e.step }
-	if waitedFor(c.writeScoreboard()) || !wrote && waitedFor(c.readScoreboard()) {
+	if w.waited[c.writeScoreboard()] > e.step || !wrote && w.waited[c.readScoreboard()] > e.step {
 		return waitedItself
 	}
 	certainty := notWaited
@@ -204,31 +205,56 @@ func (w *walker) counts(e event) bool {
 	return e.step != 0 && (w.branch == 0 || e.step <= w.branch)
 }
 
-func (w *walker) noteFigure(t topic, figure int) {
-	w.note(observation{t, figure, place{w.kernel, int(w.now.index)}, w.branch != 0})
+func (w *walker) noteFigure(t topic, figure int, incidental bool) {
+	w.note(observation{t, figure, place{w.kernel, int(w.now.index)}, w.branch != 0, incidental})
 }
 
-func (w *walker) noteCycles(t topic, since event) {
-	if cycles := int(w.now.cycle - since.cycle); cycles <= horizon {
-		w.noteFigure(t, cycles)
+func (w *walker) noteCycles(t topic, since event, incidental bool) {
+	cycles := int(w.now.cycle - since.cycle)
+	if cycles <= horizon {
+		w.noteFigure(t, cycles, incidental)
 	}
+}
+
+// stalledForNothing reports whether the code idled before this instruction, and not for one of its sources.
+func (w *walker) stalledForNothing(in *inst) bool {
+	const longestALULatency = 13
+	return w.idled && !slices.ContainsFunc(in.reads, func(u use) bool {
+		writer := w.writer[u.register]
+		return writer.step != 0 && w.now.cycle-writer.cycle <= longestALULatency
+	})
 }
 
 func (w *walker) noteHazards(in *inst) {
 	for _, u := range in.reads {
-		w.notePair(&readAfterWrite, w.writer[u.register], in, u)
+		w.notePair(&readAfterWrite, w.writer[u.register], in, u, false)
 	}
+	// A register is mostly overwritten when other things allow, so most of these distances say nothing of a limit.
+	incidental := !w.stalledForNothing(in)
 	for _, u := range in.writes {
 		u.role = asOperand
-		w.notePair(&writeAfterWrite, w.writer[u.register], in, u)
-		w.notePair(&writeAfterRead, w.reader[u.register], in, u)
+		// A read in between has put the two writes in order, and is judged for itself.
+		if !w.wasRead(u.register) && !slices.ContainsFunc(in.reads, u.sameRegister) {
+			writer := w.writer[u.register]
+			if w.kernel.code[writer.index].guard != noRegister {
+				writer.role = underGuard
+			}
+			w.notePair(&writeAfterWrite, writer, in, u, incidental)
+		}
+		w.notePair(&writeAfterRead, w.reader[u.register], in, u, incidental)
 		for _, reader := range w.queuedReaders[u.register] {
-			w.notePair(&writeAfterRead, reader, in, u)
+			w.notePair(&writeAfterRead, reader, in, u, incidental)
 		}
 	}
 }
 
-func (w *walker) notePair(h *hazard, earlier event, in *inst, u use) {
+func (w *walker) wasRead(r register) bool {
+	return w.reader[r].step != 0 || w.queuedReaders[r][0].step != 0
+}
+
+func (u use) sameRegister(other use) bool { return u.register == other.register }
+
+func (w *walker) notePair(h *hazard, earlier event, in *inst, u use, incidental bool) {
 	first := w.kernel.code[earlier.index]
 	if !w.counts(earlier) || in.excludes(first) {
 		return
@@ -238,17 +264,18 @@ func (w *walker) notePair(h *hazard, earlier event, in *inst, u use) {
 	if first.queued && earlier.role != asGuard {
 		certainty := w.certainty(earlier, wrote)
 		t.rule = h.wait
-		w.noteFigure(t, certainty)
+		w.noteFigure(t, certainty, false)
 		t.second = anything
-		w.noteFigure(t, certainty)
+		w.noteFigure(t, certainty, false)
 		if certainty != notWaited || first.memory {
 			return
 		}
 	}
-	t.rule, t.second, t.from, t.to = h.cycles, in.kind, earlier.role, u.role
-	w.noteCycles(t, earlier)
-	t.rule, t.second = h.cyclesToAny, name{}
-	w.noteCycles(t, earlier)
+	t = topic{h.cycles, first.kind, in.kind, t.file, earlier.role, u.role}
+	w.noteCycles(t, earlier, incidental)
+	t.rule = h.cyclesToAny
+	t.second = name{}
+	w.noteCycles(t, earlier, incidental)
 }
 
 func (w *walker) remember(in *inst, c control) {

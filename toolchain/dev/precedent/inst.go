@@ -56,10 +56,11 @@ const (
 	asGuard
 	asAddend // of a matrix product or a wide product
 	asHighHalf
+	underGuard // a result that may be left as it was
 )
 
 func (r role) String() string {
-	return [...]string{"", " as guard", " as addend", " high half"}[r]
+	return [...]string{"", " as guard", " as addend", " high half", " under a guard"}[r]
 }
 
 // excludes reports whether no lane runs both instructions.

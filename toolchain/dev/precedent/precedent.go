@@ -5,7 +5,6 @@
 package precedent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,9 +21,10 @@ type Check struct {
 // A Report is the outcome for one target.
 type Report struct {
 	Findings []Finding
-	Ours     int      // kernels judged
-	Theirs   int      // kernels in the evidence
-	Refused  []string // sources that ptxas compiles and cubinc does not
+	Habits   map[string]int // our boldest figure for every topic, with precedent or without
+	Ours     int            // kernels judged
+	Theirs   int            // kernels in the evidence
+	Refused  []string       // sources that ptxas compiles and cubinc does not
 }
 
 // Run compares the two compilers' code for a target, such as sm_86.
@@ -61,24 +61,26 @@ func (c Check) Run(ctx context.Context, arch string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings, err := compare(ctx, d, ours, theirs)
-	return &Report{findings, len(ours), len(theirs), slices.Compact(refused)}, err
+	report, err := compare(ctx, d, ours, theirs)
+	if err != nil {
+		return nil, err
+	}
+	report.Refused = slices.Compact(refused)
+	return report, nil
 }
 
-func compare(ctx context.Context, d *disassembler, ours, theirs []*kernel) ([]Finding, error) {
+func compare(ctx context.Context, d *disassembler, ours, theirs []*kernel) (*Report, error) {
 	err := decode(ctx, d, slices.Concat(ours, theirs))
 	if err != nil {
 		return nil, err
 	}
 	markQueued(ours, theirs)
-	j := &judge{evidence{}, map[topic]*charge{}}
+	j := &judge{evidence{}, map[topic]*charge{}, evidence{}}
 	observe(theirs, j.evidence.note)
 	observe(ours, j.note)
 	compareAttributes(ours, theirs, j.note)
 	err = observeUnprintedBits(ctx, d, ours, theirs, j.note)
-	findings := j.findings()
-	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Topic, b.Topic) })
-	return findings, err
+	return &Report{Findings: j.findings(), Habits: j.habits(), Ours: len(ours), Theirs: len(theirs)}, err
 }
 
 func observe(kernels []*kernel, note noter) {

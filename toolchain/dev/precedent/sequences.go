@@ -77,6 +77,12 @@ func countCompanions(code []*inst, index, direction int) []int {
 	return counts
 }
 
+// waitedAt returns the step of the last wait for one of an instruction's scoreboards.
+func (w *walker) waitedAt(e event) int32 {
+	c := w.kernel.words[e.index].control()
+	return max(w.waited[c.readScoreboard()], w.waited[c.writeScoreboard()])
+}
+
 // noteOrder relates an instruction to the latest of each sort before it, where one of the two orders memory.
 func (w *walker) noteOrder(in *inst) {
 	if !in.orders && !in.memory {
@@ -89,13 +95,16 @@ func (w *walker) noteOrder(in *inst) {
 			continue
 		}
 		t := topic{rule: accessWaitRule, first: earlier.sequenceName(), second: own}
+		// Accesses are waited for because of their registers, long before anything else needs it.
+		incidental := w.waitedAt(e) != w.now.step
 		if !in.memory && !earlier.memory {
 			t.rule = orderCyclesRule
-			w.noteCycles(t, e)
+			w.noteCycles(t, e, e.step != w.now.step-1)
 			t.rule = orderWaitRule
+			incidental = w.now.cycle-e.cycle > horizon
 		}
 		if earlier.queued {
-			w.noteFigure(t, w.certainty(e, false))
+			w.noteFigure(t, w.certainty(e, false), incidental)
 		}
 	}
 	w.latest = slices.DeleteFunc(w.latest, func(e event) bool { return w.kernel.code[e.index].sequenceName() == own })

@@ -103,7 +103,7 @@ func (o *options) check(out io.Writer) (clean bool, err error) {
 // review words what makes the check fail, and sums up.
 func (o *options) review(arch string, r *precedent.Report, accepted []precedent.Exception) ([]string, string) {
 	var problems []string
-	open, unused := precedent.Sift(r.Findings, accepted, arch)
+	open, unused := r.Sift(accepted, arch)
 	for _, finding := range open {
 		problems = append(problems, finding.String())
 	}
