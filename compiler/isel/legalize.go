@@ -104,13 +104,13 @@ func (s *Selector) inlineOperand(v ir.Value, slot *sass.Slot, operand []ir.Arg, 
 	case !allowConstant, in.Op.Is(sass.F2FP) && in.Mods().From() == sass.F16:
 		return first, false
 	case leaf.Op == ir.ConstBank:
-		return first, slot.Kinds.Has(sass.KindConst) && (len(operand) == 1 || len(operand) == 2 && leaf.Aux%8 == 0 &&
+		return first, s.takesBankOperand(v, slot) && (len(operand) == 1 || len(operand) == 2 && leaf.Aux%8 == 0 &&
 			s.Op(operand[1].Value) == ir.ConstBank && s.Inst(operand[1].Value).Aux == leaf.Aux+4)
 	}
 	op := in.Op.Sass()
 	format, isFloat := ir.SourceFormat(op, in.Mods())
 	bits, ok := s.ConstOf(operand[len(operand)-1].Value)
-	if ok && len(operand) == 2 && leaf.Op == ir.Const && leaf.Aux != 0 && slot.Kinds.Has(sass.KindConst) {
+	if ok && len(operand) == 2 && leaf.Op == ir.Const && leaf.Aux != 0 && s.takesBankOperand(v, slot) {
 		first.Value, ok = s.literal(leaf.Aux | bits<<32)
 		return first, ok
 	}
@@ -120,6 +120,28 @@ func (s *Selector) inlineOperand(v ir.Value, slot *sass.Slot, operand []ir.Arg, 
 	word := applyFlags(uint32(bits), first.Flags, format, isFloat)
 	return ir.Arg{Value: s.Const32(word), Slot: first.Slot}, slot.Fits(word)
 }
+
+// takesBankOperand reports whether a slot of v may read a constant bank. On sm_90 ptxas does so only in loads.
+// An H100 has also run such operands in the integer and FP32 pipes, but not in FP64 instructions, and cvt.pack's
+// code gave wrong values there. The other pipes gain too little from them to be worth the doubt.
+func (s *Selector) takesBankOperand(v ir.Value, slot *sass.Slot) bool {
+	if !slot.Kinds.Has(sass.KindConst) {
+		return false
+	}
+	if s.Target.SM < 90 {
+		return true
+	}
+	op := s.Op(v).Sass()
+	switch op.Class(s.Inst(v).Mods()) {
+	case sass.ClassConstant, sass.ClassULDC, sass.ClassFMA, sass.ClassIMAD, sass.ClassIMADWide:
+		return true
+	case sass.ClassALU:
+		return !isConversion(op) && op != sass.VIMNMX
+	}
+	return false
+}
+
+func isConversion(op sass.Op) bool { return op >= sass.F2F && op <= sass.I2IP }
 
 // maxLiterals keeps a kernel's literals within the constant cache, and the search for one short.
 const maxLiterals = 256
@@ -144,7 +166,7 @@ func (s *Selector) Literals() (bank []byte) {
 // takesImmediates leaves out the conversions, which each read an immediate in a format of their own,
 // and XorSign, which needs the sign that Abs would drop from one.
 func takesImmediates(op sass.Op, mods sass.Mods) bool {
-	return !mods.Has(sass.XorSign) && op.Class(mods) != sass.ClassFP16F32 && op != sass.MUFU && (op < sass.F2F || op > sass.I2IP)
+	return !mods.Has(sass.XorSign) && op.Class(mods) != sass.ClassFP16F32 && op != sass.MUFU && !isConversion(op)
 }
 
 // applyFlags returns the immediate that stands for a constant with input modifiers.

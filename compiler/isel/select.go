@@ -99,7 +99,7 @@ func (s *Selector) selectOne(v ir.Value) {
 	case ir.MulHiU, ir.MulHiS:
 		s.become(v, sass.IMADHi, signedness, ir.In(2, x), ir.In(3, y))
 	case ir.MinU, ir.MinS, ir.MaxU, ir.MaxS:
-		s.become(v, sass.IMNMX, signedness, ir.In(1, x), ir.In(2, y), ir.In(3, s.Bool(in.Op <= ir.MinS)))
+		s.become(v, s.minMaxOp(), signedness, ir.In(1, x), ir.In(2, y), ir.In(3, s.Bool(in.Op <= ir.MinS)))
 	case ir.Shl:
 		s.become(v, sass.SHF, sass.U32, ir.In(1, x), ir.In(2, y))
 	case ir.ShrU:
@@ -121,6 +121,14 @@ func (s *Selector) selectOne(v ir.Value) {
 	default:
 		panic(fmt.Sprintf("no instruction for %s", s.InstString(v)))
 	}
+}
+
+// minMaxOp follows ptxas, which has no use for IMNMX where there is VIMNMX.
+func (s *Selector) minMaxOp() sass.Op {
+	if sass.VIMNMX.Supported(s.Target) {
+		return sass.VIMNMX
+	}
+	return sass.IMNMX
 }
 
 // scaleAddress lets a shared access do the shift that turns an index into its address.

@@ -13,7 +13,7 @@ func (l *Lowerer) cpAsync() {
 	to, _ := l.address(&l.args[0], ptx.ModShared)
 	from, _ := l.address(&l.args[1], ptx.ModGlobal)
 	size := l.args[2].Value
-	mods := sizeMods(int(size), false) | l.modIf(ptx.ModCg, sass.Bypass) | l.choose(prefetches)
+	mods := sizeMods(int(size), false) | l.modIf(ptx.ModCg, sass.Bypass) | l.prefetchSize()
 	var reads ir.Value
 	if len(l.args) > pick(l.has(ptx.ModL2CacheHint), 4, 3) {
 		if o := &l.args[3]; o.Kind == ptx.Reg && l.Regs[o.Index] == ptx.Pred {

@@ -122,7 +122,11 @@ func (l *Lowerer) trap() {
 
 func (l *Lowerer) breakpoint() { l.machine(sass.BPT, 0, noResult, plain(l.imm(1))) }
 
-func (l *Lowerer) nanosleep() { l.machine(sass.NANOSLEEP, 0, noResult, plain(l.word(0))) }
+// nanosleep is skipped by a branch, since ptxas puts no guard on it.
+func (l *Lowerer) nanosleep() {
+	l.branchOnGuard()
+	l.machine(sass.NANOSLEEP, 0, noResult, plain(l.word(0)))
+}
 
 func (l *Lowerer) pmevent() {
 	events := uint32(l.args[0].Value)

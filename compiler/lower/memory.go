@@ -63,6 +63,16 @@ func (l *Lowerer) scope() sass.Mods {
 	return pick(l.has(ptx.ModCta), sass.ScopeSM, pick(l.has(ptx.ModSys), sass.ScopeSys, sass.ScopeGPU))
 }
 
+// prefetchSize returns how much L2 is asked to fetch, which is only a hint. On sm_80 ptxas lowers 256 bytes to 128
+// for some loads, so no access asks for more there.
+func (l *Lowerer) prefetchSize() sass.Mods {
+	size := l.choose(prefetches)
+	if size == sass.Prefetch256 && l.options.Target.SM == 80 {
+		return sass.Prefetch128
+	}
+	return size
+}
+
 // accessMods returns what a load or a store says beside its size.
 func (l *Lowerer) accessMods(space ptx.Mod) (mods sass.Mods, flags ir.Flags) {
 	switch {
@@ -73,9 +83,9 @@ func (l *Lowerer) accessMods(space ptx.Mod) (mods sass.Mods, flags ir.Flags) {
 	case l.has(ptx.ModVolatile):
 		mods, flags = sass.Strong|sass.ScopeSys, ir.Volatile
 	case l.has(ptx.ModRelaxed) || l.has(ptx.ModAcquire) || l.has(ptx.ModRelease):
-		mods, flags = sass.Strong|l.scope()|l.choose(evictions)|l.choose(prefetches), ir.Volatile
+		mods, flags = sass.Strong|l.scope()|l.choose(evictions)|l.prefetchSize(), ir.Volatile
 	default:
-		mods, flags = l.choose(cacheOrders)|l.choose(evictions)|l.choose(prefetches), pick(l.has(ptx.ModCv), ir.Volatile, 0)
+		mods, flags = l.choose(cacheOrders)|l.choose(evictions)|l.prefetchSize(), pick(l.has(ptx.ModCv), ir.Volatile, 0)
 	}
 	if !isWide(space) {
 		return 0, flags
@@ -174,7 +184,11 @@ func (l *Lowerer) acquire(space ptx.Mod) {
 }
 
 // awaitAccesses emits an instruction that waits for every pending access, and may drop what L1 holds.
+// Like ptxas's, it has no guard: it does no harm to the lanes that do not need it.
 func (l *Lowerer) awaitAccesses(invalidate bool) {
+	guard := l.b.GuardBy
+	l.b.GuardBy = ir.Arg{}
+	defer func() { l.b.GuardBy = guard }()
 	if invalidate {
 		l.machine(sass.CCTL, sass.CacheIVAll, noResult)
 	} else {
@@ -186,6 +200,10 @@ func (l *Lowerer) memoryBarrier(kind, scope sass.Mods) {
 	if scope == sass.ScopeSM {
 		l.machine(sass.MEMBAR, kind|sass.ScopeCTA, noResult)
 		return
+	}
+	if l.isHopper() {
+		// ptxas adds this one in code that uses mbarriers, which have a unit of their own on sm_90.
+		l.machine(sass.MEMBAR, sass.FenceAll|sass.ScopeCTA, noResult)
 	}
 	l.machine(sass.MEMBAR, kind|scope, noResult)
 	l.machine(sass.ERRBAR, 0, noResult)

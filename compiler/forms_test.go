@@ -1,0 +1,49 @@
+package compiler_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rules-cubin/rules_cubin/compiler"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
+
+// Where ptxas keeps away from a form on one target, so does cubinc, optimized or not.
+func TestFormsWithoutPrecedentAreAvoided(t *testing.T) {
+	const (
+		longDouble = "0d400921fb54442d18"
+		guard      = "setp.lt.u32 p, a, b; @p "
+		prefetches = "ld.global.nc.L2::256B.u32 x, [own]; cp.async.cg.shared.global.L2::256B [cell], [own], 16;"
+	)
+	for _, c := range []struct {
+		name         string
+		target       *target.Target
+		body, claims string
+	}{
+		{"a long prefetch", target.SM80, prefetches, "no LTC256B; 2 LTC128B"},
+		{"a long prefetch", target.SM86, prefetches, "2 LTC256B"},
+		{"a literal double", target.SM90, "fma.rn.f64 X, A, " + longDouble + ", B;", `DFMA; no c\[0x2\]`},
+		{"a double parameter", target.SM90, "ld.param.b64 T, [words]; add.f64 X, A, T;", `DADD; no DADD.*c\[`},
+		{"a compared double", target.SM90, "setp.lt.f64 p, A, " + longDouble + "; selp.u32 x, a, b, p;",
+			`DSETP; no DSETP.*c\[`},
+		{"a converted parameter", target.SM90, "ld.param.b64 T, [words]; cvt.rn.f32.f64 x, T;", `F2F; no F2F.*c\[`},
+		{"a packed parameter", target.SM90, "cvt.pack.sat.s16.s32 x, a, n;", `I2IP; no I2IP.*c\[`},
+		{"a minimum", target.SM90, "min.s32 x, a, n;", `VIMNMX; no ^IMNMX; no VIMNMX.*c\[`},
+		{"a guarded sleep", target.SM86, guard + "nanosleep.u32 c;", "^NANOSLEEP; no @.*NANOSLEEP"},
+		{"a guarded acquire", target.SM86, guard + "ld.acquire.cta.u32 x, [own];", "^NOP; no @.*NOP"},
+		{"a fence after an arrival", target.SM90, "mbarrier.arrive.shared.b64 _, [cell]; membar.gl;",
+			"SYNCS < MEMBAR.ALL.CTA; MEMBAR.ALL.CTA < MEMBAR.SC.GPU"},
+	} {
+		t.Run(c.name+" on "+c.target.Name, func(t *testing.T) {
+			for _, unoptimized := range []bool{false, true} {
+				options := compiler.Options{Target: c.target, Unoptimized: unoptimized}
+				code := listingOf(t, compileText(t, (&setting{}).module(c.body), options).Cubin)
+				for claim := range strings.SplitSeq(c.claims, "; ") {
+					if !code.bearsOut(claim) {
+						t.Errorf("not so: %s\n%s", claim, code)
+					}
+				}
+			}
+		})
+	}
+}
