@@ -40,8 +40,10 @@ var setBySource = setOf("MAX_THREADS REQNTID KPARAM_INFO KPARAM_INFO_V2 CBANK_PA
 // compareAttributes notes how each of our kernels differs from the one that ptxas makes of the same PTX.
 func compareAttributes(ours, theirs []*kernel, note noter) {
 	twins := map[[2]string]*kernel{}
-	for _, k := range slices.Backward(theirs) {
-		twins[[2]string{k.source, k.name}] = k
+	for _, k := range theirs {
+		if k.flags == nil {
+			twins[[2]string{k.source, k.name}] = k
+		}
 	}
 	for _, k := range ours {
 		twin := twins[[2]string{k.source, k.name}]

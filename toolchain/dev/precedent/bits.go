@@ -7,6 +7,7 @@ package precedent
 import (
 	"context"
 	"fmt"
+	"strings"
 )
 
 // bitsSeen holds the bits that were ever set, and those that were ever clear.
@@ -76,7 +77,9 @@ func findSuspects(ours, theirs []*kernel) []suspect {
 			}
 			byForm[f] = seen.with(w.body())
 			for n := range bodyBits {
-				if novel.has(n) {
+				// The text does not show the payload of an immediate NaN.
+				inPayload := n >= 32 && n < 64 && strings.Contains(k.code[i].text, "NAN")
+				if novel.has(n) && !inPayload {
 					suspects = append(suspects, suspect{w.body(), n, place{k, i}})
 				}
 			}

@@ -48,7 +48,7 @@ func observeConventions(k *kernel, note noter) {
 				}
 			}
 		}
-		if offset, found := driverConstant(in.text, parameters); found {
+		for _, offset := range driverConstants(in, parameters) {
 			note(feature(fmt.Sprintf("convention: reads c[0x0][%#x]", offset), place{k, i}))
 		}
 		if _, descriptor, found := strings.Cut(in.text, "desc["); found && callsSystem {
@@ -73,12 +73,22 @@ func parameterBase(k *kernel) int {
 	return lowestBase
 }
 
-func driverConstant(text string, parameterBase int) (int, bool) {
-	_, rest, found := strings.Cut(text, "c[0x0]")
+// driverConstants returns the offsets of the words that an instruction reads below the parameters.
+func driverConstants(in *inst, parameterBase int) []int64 {
+	_, rest, found := strings.Cut(in.text, "c[0x0]")
 	if !found {
-		return 0, false
+		return nil
 	}
 	digits, _, _ := strings.Cut(strings.TrimLeft(rest, " ["), "]")
 	offset, err := strconv.ParseInt(digits, 0, 32)
-	return int(offset), err == nil && int(offset) < parameterBase
+	if err != nil || int(offset) >= parameterBase {
+		return nil
+	}
+	isPair := slices.ContainsFunc(in.operands, func(o operand) bool {
+		return strings.Contains(o.text, "c[") && o.width == 2
+	})
+	if isPair {
+		return []int64{offset, offset + 4}
+	}
+	return []int64{offset}
 }

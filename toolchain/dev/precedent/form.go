@@ -124,7 +124,7 @@ func (f *form) results() int {
 func (f *form) width(i, source int) int {
 	isResult := source < 0
 	text := f.operands[i].text
-	if strings.Contains(text, "[") {
+	if strings.Contains(text, "[") && !strings.Contains(text, "c[imm]") {
 		// An extended address is a pair even where the text does not say so. LDGSTS has a shared address first.
 		return pairIf(f.has("E") && (text == "[R]" || text == "[UR]") && (f.opcode != "LDGSTS" || i > 0))
 	}

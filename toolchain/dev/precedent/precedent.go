@@ -16,6 +16,8 @@ type Check struct {
 	Cache    string   // a folder for ptxas's cubins and nvdisasm's texts
 	Judged   []Source // compiled by cubinc, by default and at -O0
 	Evidence []Source // compiled by ptxas
+	// Witnesses are further evidence, which ptxas compiles by default and at -O0.
+	Witnesses []Source
 }
 
 // A Report is the outcome for one target.
@@ -27,19 +29,28 @@ type Report struct {
 	Refused  []string       // sources that ptxas compiles and cubinc does not
 }
 
+var unoptimized = []string{"-O0"}
+
 // Run compares the two compilers' code for a target, such as sm_86.
 func (c Check) Run(ctx context.Context, arch string) (*Report, error) {
 	cubins, err := openCache(ctx, c.Cache, "ptxas")
 	if err != nil {
 		return nil, err
 	}
-	theirs, invalid, err := compiler{program: "ptxas", cache: cubins}.compileAll(ctx, arch, c.Evidence)
+	ptxas := compiler{program: "ptxas", cache: cubins}
+	theirs, invalid, err := ptxas.compileAll(ctx, arch, slices.Concat(c.Evidence, c.Witnesses))
 	if err != nil {
 		return nil, err
 	}
+	ptxas.flags = unoptimized
+	more, _, err := ptxas.compileAll(ctx, arch, c.Witnesses)
+	if err != nil {
+		return nil, err
+	}
+	theirs = append(theirs, more...)
 	var ours []*kernel
 	var refused []string
-	for _, flags := range [][]string{nil, {"-O0"}} {
+	for _, flags := range [][]string{nil, unoptimized} {
 		kernels, names, err := compiler{program: c.Cubinc, flags: flags}.compileAll(ctx, arch, c.Judged)
 		if err != nil {
 			return nil, err

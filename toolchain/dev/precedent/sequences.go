@@ -23,33 +23,57 @@ var (
 )
 
 // companions are the instructions that ptxas adds to another one, to make it work.
-var companions = []string{
-	"@!PT LDS", "NOP", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR", "CCTL", "B2R", "WARPSYNC", "ENDCOLLECTIVE",
+var companions = names("@!PT LDS", "NOP", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR", "CCTL", "B2R", "WARPSYNC",
+	"ENDCOLLECTIVE")
+
+func names(texts ...string) []name {
+	var all []name
+	for _, text := range texts {
+		all = append(all, unique.Make(text))
+	}
+	return all
 }
 
 // neighbourhood is how many instructions are searched for companions, if no jump or memory access comes first.
 const neighbourhood = 16
 
+// Some companions are there only in kernels that use one of these.
+var settings = []string{"LDGSTS", "SYNCS"}
+
 func observeSequences(k *kernel, note noter) {
+	contexts := []string{""}
+	for _, opcode := range settings {
+		if slices.ContainsFunc(k.code, func(in *inst) bool { return in.opcode == opcode }) {
+			contexts = append(contexts, " in code with "+opcode)
+		}
+	}
 	for i, in := range k.code {
 		if !in.orders {
 			continue
 		}
-		at := place{k, i}
-		c := k.words[i].control()
-		own := func(r *rule, second name, figure int) {
-			note(observation{topic: topic{rule: r, first: in.sequenceName(), second: second}, figure: figure, place: at})
+		own := func(r *rule, subject string, companion name, figure int) {
+			t := topic{rule: r, first: unique.Make(subject), second: companion}
+			note(observation{topic: t, figure: figure, place: place{k, i}})
 		}
-		own(orderStallRule, name{}, c.stall())
-		own(orderSignalRule, name{}, figureOf(c.setsScoreboard()))
-		before := countCompanions(k.code, i, -1)
-		after := countCompanions(k.code, i, +1)
+		subject := in.sequenceName().Value()
+		c := k.words[i].control()
+		own(orderStallRule, subject, name{}, c.stall())
+		own(orderSignalRule, subject, name{}, figureOf(c.setsScoreboard()))
+		before, stop := countCompanions(k.code, i, -1)
+		after, _ := countCompanions(k.code, i, +1)
 		for j, companion := range companions {
-			own(beforeRule, unique.Make(companion), before[j])
-			own(afterRule, unique.Make(companion), after[j])
+			own(afterRule, subject, companion, after[j])
+			for _, context := range contexts {
+				own(beforeRule, subject+context, companion, before[j])
+				if stop != nil && sharedAccess[stop.opcode] {
+					own(beforeRule, subject+" after a shared access"+context, companion, before[j])
+				}
+			}
 		}
 	}
 }
+
+var sharedAccess = setOf("LDS LDSM STS STSM ATOMS")
 
 // sequenceName keeps the modifiers that say what an instruction does, but not those that give a copy's size.
 func (f *form) sequenceName() name {
@@ -59,22 +83,27 @@ func (f *form) sequenceName() name {
 	return f.mnemonic
 }
 
-func countCompanions(code []*inst, index, direction int) []int {
+// countCompanions also returns the instruction that ended the search, if any.
+func countCompanions(code []*inst, index, direction int) ([]int, *inst) {
 	counts := make([]int, len(companions))
 	for n := 1; n <= neighbourhood; n++ {
 		i := index + n*direction
-		if i < 0 || i >= len(code) || code[i].jumps || code[i].memory {
+		if i < 0 || i >= len(code) {
 			break
+		}
+		if code[i].jumps || code[i].memory {
+			return counts, code[i]
 		}
 		text := code[i].opcode
 		if code[i].neverRuns {
 			text = code[i].guardKind + " " + text
 		}
-		if j := slices.Index(companions, text); j >= 0 {
+		j := slices.Index(companions, unique.Make(text))
+		if j >= 0 {
 			counts[j]++
 		}
 	}
-	return counts
+	return counts, nil
 }
 
 // waitedAt returns the step of the last wait for one of an instruction's scoreboards.

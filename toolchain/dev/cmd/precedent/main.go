@@ -140,7 +140,7 @@ func (o *options) plan() (precedent.Check, error) {
 	if o.hasCorpus() {
 		paths = []string{o.corpus}
 	}
-	sources, err := load(slices.Concat(paths, []string{o.witnesses}))
+	sources, err := load(paths)
 	if err != nil {
 		return check, err
 	}
@@ -151,7 +151,12 @@ func (o *options) plan() (precedent.Check, error) {
 	if err != nil {
 		return check, err
 	}
+	check.Witnesses, err = precedent.Load(o.witnesses)
+	if err != nil {
+		return check, err
+	}
 	check.Evidence = slices.Concat(sources, check.Judged)
+	sources = append(sources, check.Witnesses...)
 	if o.suites == "" && len(o.inputs) == 0 {
 		check.Judged = sources
 	}
