@@ -1,19 +1,30 @@
 package opt
 
-import (
-	"slices"
+// Address space inference. A generic load or store is slower than a shared or local one, so
+// InferSpaces finds those whose address came from one window and is still inside it.
+//
+// PTX addresses are plain numbers, so a sum need not stay where its pointer was:
+//
+//	d = (s - out) >> 2;  p = s - (d << 2)    // s is in shared memory, and p is out
+//
+// An offset that leads from a window to another space depends on where the window lies. It must
+// therefore come from a generic address, or from something that may hide one: memory, a call, or
+// a 64-bit argument. An optimistic forward dataflow gives every value one of three origins,
+// and a pointer keeps its window only across an offset that is plain, or too small to be such a distance.
 
+import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// An origin says what a 64-bit value points into: nothing known yet, a window, or anything.
+// An origin says how a value depends on generic addresses.
 type origin uint8
 
 const (
 	undecided origin = iota
-	anywhere
-	inWindow // plus an ir.Window
+	plain            // it does not
+	anywhere         // in any way
+	inWindow         // plus an ir.Window: it points there
 )
 
 func meet(a, b origin) origin {
@@ -23,47 +34,23 @@ func meet(a, b origin) origin {
 	return anywhere
 }
 
-// maxPointerSteps bounds how many additions separate an address from the conversion that made it generic.
-const maxPointerSteps = 8
-
-// maxOriginSweeps bounds the search, which takes a sweep for each back edge that a pointer crosses.
-const maxOriginSweeps = 16
+const (
+	// maxPointerSteps bounds how many additions separate an address from the conversion that made it generic.
+	maxPointerSteps = 8
+	// maxOriginSweeps bounds the search, which takes a sweep for each back edge that an origin crosses.
+	maxOriginSweeps = 16
+	// maxSmallOffset is far less than the 16 MiB of a window.
+	maxSmallOffset = 1 << 20
+)
 
 // InferSpaces turns generic loads and stores into shared and local ones where the address came from there.
 func (o *Optimizer) InferSpaces() {
-	o.work = o.work[:0]
-	converts := false
-	for _, b := range o.Order {
-		for _, v := range o.Blocks[b].Code {
-			if o.Type(v) == ir.B64 {
-				o.work, converts = append(o.work, v), converts || o.Op(v) == ir.ToGeneric
-			}
-		}
-	}
-	if !converts {
-		return
-	}
-	o.origins = ir.Filled(o.origins, len(o.Insts), anywhere)
-	for _, v := range o.work {
-		o.origins[v] = undecided
-	}
-	for sweeps, changed := 0, true; changed; sweeps++ {
-		if sweeps == maxOriginSweeps {
-			return
-		}
-		changed = false
-		for _, v := range o.work {
-			was := o.origins[v]
-			o.origins[v] = meet(was, o.originOf(v))
-			changed = changed || o.origins[v] != was
-		}
-	}
-	if slices.ContainsFunc(o.work, o.leadsOutOfWindow) {
+	if !o.mayInferSpaces() || !o.findOrigins() {
 		return
 	}
 	for _, b := range o.Order {
 		for _, v := range o.Rebuild(b) {
-			if op := o.Op(v); op.Is(sass.LD) || op.Is(sass.ST) {
+			if isGenericAccess(o.Op(v)) {
 				o.specialize(v)
 			}
 			o.Append(v)
@@ -71,42 +58,89 @@ func (o *Optimizer) InferSpaces() {
 	}
 }
 
-// leadsOutOfWindow reports whether v may be the distance from a window to another space, which once scaled looks like an index.
-func (o *Optimizer) leadsOutOfWindow(v ir.Value) bool {
-	x, y, ok := o.operandsOf(v, ir.Sub)
-	return ok && o.origins[y] >= inWindow && o.origins[x] != o.origins[y]
+func isGenericAccess(op ir.Op) bool { return op.Is(sass.LD) || op.Is(sass.ST) }
+
+// mayInferSpaces reports whether the function both makes and uses generic addresses.
+func (o *Optimizer) mayInferSpaces() bool {
+	converts, accesses := false, false
+	for _, b := range o.Order {
+		for _, v := range o.Blocks[b].Code {
+			converts = converts || o.Op(v) == ir.ToGeneric
+			accesses = accesses || isGenericAccess(o.Op(v))
+		}
+	}
+	return converts && accesses
 }
 
+// findOrigins fills o.origins, and reports whether they settled.
+func (o *Optimizer) findOrigins() bool {
+	o.origins = ir.Filled(o.origins, len(o.Insts), plain) // which the leaves stay
+	o.work = o.work[:0]
+	for _, b := range o.Order {
+		for _, v := range o.Blocks[b].Code {
+			o.recordZeros(v)
+			for result := v; result < v+ir.Value(o.Inst(v).Results); result++ {
+				o.origins[result] = undecided
+				o.work = append(o.work, result)
+			}
+		}
+	}
+	for range maxOriginSweeps {
+		changed := false
+		for _, v := range o.work {
+			was := o.origins[v]
+			o.origins[v] = meet(was, o.originOf(o.Def(v)))
+			changed = changed || o.origins[v] != was
+		}
+		if !changed {
+			return true
+		}
+	}
+	return false
+}
+
+// originOf returns the origin of an instruction's results, from those of its arguments.
 func (o *Optimizer) originOf(v ir.Value) origin {
-	switch args := o.Args(v); o.Op(v) {
+	op, args := o.Op(v), o.Args(v)
+	switch op {
 	case ir.ToGeneric:
 		return inWindow + origin(o.Inst(v).Aux)
+	case ir.Compare:
+		return plain
 	case ir.Select:
-		return meet(o.origins[args[1].Value], o.origins[args[2].Value])
+		return o.commonOrigin(args[1:])
 	case ir.Phi:
-		all := undecided
-		for _, a := range args {
-			all = meet(all, o.origins[a.Value])
-		}
-		return all
+		return o.commonOrigin(args)
+	case ir.Pack:
+		return anywhere // it may be a kernel's argument
 	case ir.Add, ir.Sub:
-		if o.isIndex(args[1].Value) {
-			return o.origins[args[0].Value]
+		x, y := o.origins[args[0].Value], o.origins[args[1].Value]
+		switch {
+		case x >= inWindow && o.staysInWindow(args[1].Value):
+			return x
+		case op == ir.Add && y >= inWindow && o.staysInWindow(args[0].Value):
+			return y
+		case op == ir.Sub && x >= inWindow && x == y:
+			return plain
 		}
-		if o.Op(v) == ir.Add && o.isIndex(args[0].Value) {
-			return o.origins[args[1].Value]
-		}
+	}
+	if o.IsPure(v) && o.commonOrigin(args) <= plain {
+		return plain
 	}
 	return anywhere
 }
 
-// isIndex reports whether v is plainly no address, nor the distance between two.
-func (o *Optimizer) isIndex(v ir.Value) bool {
-	switch o.Op(v) {
-	case ir.Const, ir.Mul, ir.Shl, ir.MulWideU, ir.MulWideS, ir.ZeroExtend, ir.SignExtend:
-		return true
+func (o *Optimizer) commonOrigin(args []ir.Arg) origin {
+	common := undecided
+	for _, a := range args {
+		common = meet(common, o.origins[a.Value])
 	}
-	return false
+	return common
+}
+
+// staysInWindow reports whether an offset cannot be the distance from a window to another space.
+func (o *Optimizer) staysInWindow(offset ir.Value) bool {
+	return o.origins[offset] == plain || o.maxOf(offset) < maxSmallOffset
 }
 
 func (o *Optimizer) specialize(v ir.Value) {
@@ -133,6 +167,15 @@ func (o *Optimizer) specialize(v ir.Value) {
 	o.Inst(v).Op, o.Inst(v).Aux = ir.MachineOp(op), uint64(in.Mods().Type())
 }
 
+// looksLikeIndex guesses which side of a sum is not the pointer.
+func (o *Optimizer) looksLikeIndex(v ir.Value) bool {
+	switch o.Op(v) {
+	case ir.Const, ir.Mul, ir.Shl, ir.MulWideU, ir.MulWideS, ir.ZeroExtend, ir.SignExtend:
+		return true
+	}
+	return false
+}
+
 // foldFromGeneric cancels a conversion against the one that made the address generic.
 func (o *Optimizer) foldFromGeneric(window ir.Window, address ir.Value, steps int) ir.Value {
 	if in := o.Inst(address); in.Op == ir.ToGeneric && ir.Window(in.Aux) == window {
@@ -142,7 +185,7 @@ func (o *Optimizer) foldFromGeneric(window ir.Window, address ir.Value, steps in
 	if !ok || steps == 0 {
 		return ir.None
 	}
-	if o.isIndex(x) {
+	if o.looksLikeIndex(x) {
 		x, y = y, x
 	}
 	if inside := o.foldFromGeneric(window, x, steps-1); inside != ir.None {
