@@ -26,6 +26,7 @@ func (p *pipeline) finish(symbol *link.Symbol, lowered *lower.Result) *compiledK
 	t, joined := p.options.Target, &p.joined
 	k := &compiledKernel{facts: lowered.Facts, Kernel: cubin.Kernel{
 		Constants: p.selector.Literals(), Params: lowered.Params, SharedSize: lowered.SharedSize, Barriers: lowered.Barriers,
+		LargeParams:    lowered.LargeParams,
 		ReservedShared: lowered.ReservedShared,
 		Registers:      int(p.registers) + target.ReservedRegisters,
 		StackSize:      p.functions[0].stack, UnboundedStack: p.recursive || lowered.DynamicStack,

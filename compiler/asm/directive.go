@@ -15,8 +15,6 @@ import (
 const (
 	bankBytes     = 1 << 16
 	maxConstAlign = 256
-	maxParamAlign = 16
-	maxParamBytes = 32764
 	unlimited     = math.MaxInt
 )
 
@@ -40,7 +38,8 @@ var directives = []directive{
 	{".address", "SYMBOL [ADDEND]", 1, 2, false, (*reader).readAddress},
 	{".kernel", "NAME", 1, 1, false, (*reader).readKernel},
 
-	{".param", "SIZE [offset=N]", 1, 2, true, (*reader).readParam},
+	{".param", "SIZE [offset=N] [align=N] [ptr=SPACE] [ptr_align=N]", 1, 5, true, (*reader).readParam},
+	{".params", "small|large", 1, 1, true, (*reader).readParamForm},
 	{".registers", "COUNT", 1, 1, true, func(r *reader, args []word) {
 		r.kernel.Registers, r.kernel.registersAt = r.number(args[0], 1, target.MaxRegisters), args[0]
 	}},
@@ -178,9 +177,7 @@ func (r *reader) readVariable(args []word, maxAlign int, ownOption string) map[s
 		r.errorf(args[0], "a variable needs its size=")
 	}
 	if align, ok := options["align"]; ok {
-		if v.Align = r.number(align, 1, maxAlign); bits.OnesCount(uint(v.Align)) != 1 {
-			r.errorf(align, "an alignment is a power of two")
-		}
+		v.Align = r.alignment(align, maxAlign)
 	}
 	_, v.Visible = options["visible"]
 	r.Module.Variables = append(r.Module.Variables, v)
@@ -256,21 +253,13 @@ func (r *reader) readKernel(args []word) {
 	r.kernel.Name = r.define(args[0])
 }
 
-func (r *reader) readParam(args []word) {
-	k, end := r.kernel, 0
-	if len(k.Params) > 0 {
-		last := k.Params[len(k.Params)-1]
-		end = last.Offset + last.Size
+func (r *reader) alignment(w word, highest int) int {
+	align := r.number(w, 1, highest)
+	if bits.OnesCount(uint(align)) != 1 {
+		r.errorf(w, "an alignment is a power of two")
+		return 1
 	}
-	size := r.number(args[0], 1, maxParamBytes)
-	offset := alignUp(end, min(size&-size, maxParamAlign))
-	if w, ok := r.options(args[1:], "offset")["offset"]; ok {
-		offset = r.number(w, end, max(end, maxParamBytes))
-	}
-	if offset+size > maxParamBytes {
-		r.errorf(args[0], "a kernel's parameters take at most %d bytes", maxParamBytes)
-	}
-	k.Params = append(k.Params, cubin.Param{Offset: offset, Size: size})
+	return align
 }
 
 func (r *reader) threads(args []word) [3]int {

@@ -19,9 +19,10 @@ import (
 // kernel is a kernel being read. Until its control codes are set, indices count statements.
 type kernel struct {
 	cubin.Kernel
-	at, registersAt, barriersAt word
-	errorsBefore                int
+	at, registersAt, barriersAt, paramsAt word
+	errorsBefore                          int
 
+	params       declaredParams
 	statements   []statement
 	labels       map[string]label
 	functions    []function
@@ -86,6 +87,7 @@ func (r *reader) endKernel() {
 	if k == nil {
 		return
 	}
+	r.placeParams(k)
 	r.parseInstructions(k)
 	for _, step := range [...]func(*kernel){r.checkTargets, r.moveConstants, r.countResources, r.schedule, r.verify, r.encode} {
 		if len(r.errs) == k.errorsBefore {

@@ -142,10 +142,7 @@ func (l *lister) kernel(k *cubin.Kernel) {
 
 func (l *lister) header(k *cubin.Kernel, descriptor sass.Operand) {
 	l.line("\n.kernel %s", nameText(k.Name))
-	base := int(cubin.ParamBase(l.target, k.ParamSize()))
-	for _, p := range k.Params {
-		l.line("    .param %d offset=%d // c[%#x][%#x]", p.Size, p.Offset, target.ParamBank, base+p.Offset)
-	}
+	l.params(k)
 	l.line("    .registers %d", k.Registers)
 	for _, d := range [...]struct {
 		name  string

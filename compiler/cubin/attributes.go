@@ -60,15 +60,13 @@ func (w *writer) appendKernelAttributes(b *attributeBuffer, k *Kernel, place *ke
 	} else if w.Target.SM < 89 {
 		b.short(formatNone, attrAmpereWorkaround, 0)
 	}
-	if size := k.ParamSize(); len(k.Params) > 0 {
-		b.sized(attrParamBank, place.bank0Symbol, ParamBase(w.Target, size)|uint32(size)<<16)
+	if len(k.Params) > 0 {
+		size := k.ParamSize()
+		b.sized(attrParamBank, place.bank0Symbol, uint32(k.ParamBase(w.Target)|size<<16))
 		b.short(formatHalf, attrParamSize, size)
+		format := k.paramFormat()
 		for i, p := range slices.Backward(k.Params) {
-			if position := uint32(i | p.Offset<<16); size > maxSmallParamSize {
-				b.sized(attrLargeParam, 0, position, uint32(p.Size))
-			} else {
-				b.sized(attrParam, 0, position, uint32(p.Size<<paramSizeShift|paramInBank))
-			}
+			b.sized(format.id, 0, uint32(i|p.Offset<<16), format.encode(p))
 		}
 	}
 	b.short(formatHalf, attrMaxRegisters, cmp.Or(k.MaxRegisters, target.MaxRegisters))

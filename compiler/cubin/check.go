@@ -84,12 +84,18 @@ func (k *Kernel) check(m *Module) error {
 		{"barriers", k.Barriers, maxBarriers},
 		{"bytes of shared memory", k.SharedSize, m.Target.MaxBlockShared},
 		{"bytes of stack", k.StackSize, maxStackSize},
-		{"bytes of parameters", k.ParamSize(), maxParamSize},
-		{"parameters", len(k.Params), maxParamSize},
+		{"bytes of parameters", k.ParamSize(), bankSize - k.ParamBase(m.Target)},
+		{"parameters", len(k.Params), MaxParamSize},
 		{"bytes of jump tables and literals", len(k.Constants), bankSize},
 	} {
 		if limit.value < 0 || limit.value > limit.limit {
 			return fmt.Errorf("%d %s: the limit is %d", limit.value, limit.what, limit.limit)
+		}
+	}
+	for i, p := range k.Params {
+		limit := k.paramFormat().maxSize
+		if p.Size < 0 || p.Size > limit {
+			return fmt.Errorf("parameter %d has %d bytes: the limit is %d", i+1, p.Size, limit)
 		}
 	}
 	if len(k.Code) == 0 || len(k.Code)%InstructionSize != 0 {

@@ -37,8 +37,12 @@ func randomKernel(r *rand.Rand, name string) cubin.Kernel {
 		Lines: []cubin.Line{{Line: r.Int32N(1000)}, {Offset: 48, File: 1, Line: r.Int32()}, {Offset: 112, Line: r.Int32N(100)}},
 	}
 	for range r.IntN(5) {
-		k.Params = append(k.Params, cubin.Param{Offset: k.ParamSize() + r.IntN(8), Size: 1 + r.IntN(1<<r.IntN(13))})
+		k.Params = append(k.Params, cubin.Param{
+			Offset: k.ParamSize() + r.IntN(8), Size: 1 + r.IntN(1<<r.IntN(13)),
+			Pointee: cubin.PointeeSpace(r.IntN(6)), PointeeAlign: r.IntN(2) * (2 << r.IntN(10)),
+		})
 	}
+	k.LargeParams = len(k.Params) > 0 && r.IntN(2) == 0
 	if r.IntN(2) == 0 {
 		k.MaxThreads, k.SystemFunctions = [3]int{1 + r.IntN(64), 2, 1}, []string{"vprintf", "malloc"}
 		k.Functions = []cubin.Function{{Name: "helper", Offset: 64, Size: 64}}
@@ -128,7 +132,8 @@ func TestWriteRefusesWhatDoesNotFit(t *testing.T) {
 	for want, change := range map[string]func(*cubin.Module){
 		"256 registers":          func(m *cubin.Module) { m.Kernels[0].Registers = 256 },
 		"17 barriers":            func(m *cubin.Module) { m.Kernels[0].Barriers = 17 },
-		"bytes of parameters":    func(m *cubin.Module) { m.Kernels[0].Params = []cubin.Param{{Size: 40000}} },
+		"bytes of parameters":    func(m *cubin.Module) { m.Kernels[0].Params = []cubin.Param{{Offset: 65535, Size: 4}} },
+		"has 20000 bytes":        func(m *cubin.Module) { m.Kernels[0].Params = []cubin.Param{{Size: 20000}} },
 		"not whole instructions": func(m *cubin.Module) { m.Kernels[0].Code = make([]byte, 17) },
 		"out of range":           func(m *cubin.Module) { m.Kernels[0].Lines = []cubin.Line{{}} },
 		`defines "k" twice`:      func(m *cubin.Module) { m.Variables = []cubin.Variable{{Name: "k"}} },

@@ -105,8 +105,6 @@ const (
 
 	compatSpecific = 0x09 // in ABI 8's .nv.compat
 
-	paramSizeShift    = 18
-	paramInBank       = 0x1f000
 	maxAttributeWords = 0xffff / 4
 	unknownSize       = 0xffffffff
 )
@@ -118,9 +116,7 @@ const (
 	maxFileSize        = 512 << 20
 	maxInitializedSize = 256 << 20
 	maxStackSize       = 1<<31 - 1
-	maxAlignment       = 1 << 20
-	maxParamSize       = 32764
-	maxSmallParamSize  = 4352
-	largeParamOffset   = 0x1a80
+	maxLogAlignment    = 20
+	maxAlignment       = 1 << maxLogAlignment
 	maxVariableSize    = 1 << 40
 )

@@ -28,6 +28,8 @@ type Kernel struct {
 	// Code is stored as it is, so it must include the closing branch and NOP padding.
 	Code   []byte
 	Params []Param
+	// LargeParams marks the form that a long list of parameters takes. See LayOutParams.
+	LargeParams bool
 
 	Registers    int // as declared, the hardware's reserved ones included
 	MaxRegisters int // the limit that it was compiled under; 0 means none
@@ -55,11 +57,6 @@ type Kernel struct {
 	Constants []byte
 	Functions []Function // callees inside Code, by offset; optional
 	Lines     []Line     // by offset; empty without line information
-}
-
-// Param is a kernel parameter. Its offset counts from ParamBase.
-type Param struct {
-	Offset, Size int
 }
 
 // IndirectBranch lists where one BRX may go.
@@ -148,22 +145,4 @@ func (m *Module) ConstSize() int {
 		}
 	}
 	return size
-}
-
-// ParamSize returns the bytes that the parameters take, with the padding between them.
-func (k *Kernel) ParamSize() int {
-	size := 0
-	for _, p := range k.Params {
-		size = max(size, p.Offset+p.Size)
-	}
-	return size
-}
-
-// ParamBase returns the offset in bank 0 of a kernel's first parameter, given the size of them all.
-// It is Target.ParamOffset, except that before sm_90 a long list does not fit there.
-func ParamBase(t *target.Target, paramSize int) uint32 {
-	if t.SM < 90 && paramSize > maxSmallParamSize {
-		return largeParamOffset
-	}
-	return t.ParamOffset
 }

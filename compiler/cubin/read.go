@@ -116,7 +116,26 @@ func (r *reader) readKernel(name string, text *section) (Kernel, error) {
 		}
 	}
 	slices.SortStableFunc(k.Params, func(a, b Param) int { return cmp.Compare(a.Offset, b.Offset) })
-	return k, nil
+	return k, r.checkParamBank(&k, attributes)
+}
+
+// checkParamBank refuses a kernel whose parameters a driver would put elsewhere than at ParamBase.
+func (r *reader) checkParamBank(k *Kernel, attributes []attribute) error {
+	for _, a := range attributes {
+		if a.id != attrParamBank {
+			continue
+		}
+		words := a.words()
+		if len(words) != 2 {
+			return errTruncated
+		}
+		base := int(words[1] & 0xffff)
+		want := k.ParamBase(r.module.Target)
+		if base != want {
+			return fmt.Errorf("its parameters start at c[0x0][%#x], and not at %#x", base, want)
+		}
+	}
+	return nil
 }
 
 func (r *reader) applyAttribute(k *Kernel, a attribute) bool {
@@ -126,11 +145,10 @@ func (r *reader) applyAttribute(k *Kernel, a attribute) bool {
 		if len(words) != 3 {
 			return false
 		}
-		p := Param{Offset: int(words[1] >> 16), Size: int(words[2] >> paramSizeShift)}
-		if a.id == attrLargeParam {
-			p.Size = int(words[2] & 0xffff)
-		}
+		k.LargeParams = a.id == attrLargeParam
+		p, ok := k.paramFormat().decode(int(words[1]>>16), words[2])
 		k.Params = append(k.Params, p)
+		return ok
 	case attrMaxThreads, attrRequiredThreads:
 		if len(words) != 3 {
 			return false

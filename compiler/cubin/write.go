@@ -183,9 +183,9 @@ func (w *writer) addData(d *dataSection, kind uint32, flags uint64, permissions 
 
 func (w *writer) addParamBanks(permissions uint32) {
 	for i := range w.Kernels {
-		size := w.Kernels[i].ParamSize()
+		size := w.Kernels[i].ParamBankSize(w.Target)
 		w.kernels[i].bank0 = w.addSection(nameBank0, w.Kernels[i].Name,
-			outSection{kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 4, size: int(ParamBase(w.Target, size)) + size, permissions: permissions})
+			outSection{kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 4, size: size, permissions: permissions})
 	}
 }
 

@@ -20,7 +20,7 @@ func (l *linker) layOutData() {
 	for _, s := range l.all {
 		switch s.Kind {
 		case Const:
-			offset := alignUp(l.constSize, s.Var.Align)
+			offset := alignUp(l.constSize, s.Align)
 			if s.Address, l.constSize = uint32(offset), offset+s.Var.Size; l.constSize > bankSize {
 				l.errorf(s, s.Pos, nil, "with %s, .const data takes %d bytes, over the limit of %d", s.Name, l.constSize, bankSize)
 				return
@@ -38,7 +38,7 @@ func (l *linker) layOutData() {
 			continue
 		}
 		v := cubin.Variable{
-			Name: s.LinkName, Size: int(s.Var.Size), Align: int(s.Var.Align),
+			Name: s.LinkName, Size: int(s.Var.Size), Align: int(s.Align),
 			Visible: s.Linkage != ptx.Internal, Managed: s.Var.Managed,
 		}
 		if s.Kind == Const {

@@ -28,6 +28,7 @@ func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cach
 	defer func() { f.ids, f.queued, f.queue, f.body.Module, f.body.Symbol = nil, nil, nil, nil, nil }()
 	r := &f.record
 	*r = (*r)[:0]
+	r.Flags(p.ConstPointers)
 	for i := 0; i < len(f.queue); i++ {
 		def := f.queue[i]
 		m := p.Modules[def.Module]
@@ -73,7 +74,7 @@ func (f *Fingerprinter) mention(def *Symbol, callable, addressTaken bool) {
 		f.ids[def] = int64(len(f.ids))
 	}
 	r := &f.record
-	r.Ints(f.ids[def], int64(def.Kind))
+	r.Ints(f.ids[def], int64(def.Kind), int64(def.Align))
 	r.Declaration(def.Symbol)
 	if def.Func != nil {
 		r.Text(def.Name)

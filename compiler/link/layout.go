@@ -6,13 +6,15 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-const (
-	// maxParamSize holds from PTX 8.1 on, and maxOldParamSize before.
-	maxParamSize    = 32764
-	maxOldParamSize = 4352
-	// dynamicSharedAlign is the least alignment of dynamic shared memory.
-	dynamicSharedAlign = 16
-)
+// dynamicSharedAlign is the least alignment of dynamic shared memory.
+const dynamicSharedAlign = 16
+
+// pointeeSpaces translates .ptr attributes. What a .ptr .const parameter points to is read as global
+// memory, so the driver must pass its address and not bind it to a bank. See Program.ConstPointers.
+var pointeeSpaces = [...]cubin.PointeeSpace{
+	ptx.ModNone: cubin.GenericPointee, ptx.ModGlobal: cubin.GlobalPointee, ptx.ModConst: cubin.GlobalPointee,
+	ptx.ModShared: cubin.SharedPointee, ptx.ModLocal: cubin.LocalPointee,
+}
 
 func (l *Loader) kernelErrorf(format string, args ...any) {
 	kernel := l.unit.Funcs[0]
@@ -25,30 +27,48 @@ func (l *Loader) layOutParams() {
 		f.VarAddress = append(f.VarAddress, make([]uint32, len(f.Vars))...)
 	}
 	kernel := u.Funcs[0]
-	var size int64
-	for _, param := range kernel.Params {
+	declared := make([]cubin.DeclaredParam, len(kernel.Params))
+	for i, param := range kernel.Params {
 		v := &kernel.Vars[param.Index]
-		offset := alignUp(size, v.Align)
-		size = offset + v.Size
-		u.Params = append(u.Params, cubin.Param{Offset: int(offset), Size: int(v.Size)})
-		kernel.VarAddress[param.Index] = l.program.Target.ParamOffset + uint32(offset)
+		declared[i] = declareParam(v)
+		if isConstPointer(*v) && v.Size != addressSize {
+			l.errs = append(l.errs, kernel.Module.ErrorAt(v.Pos, "a .ptr .const parameter must have 64 bits"))
+		}
 	}
-	limit := int64(maxParamSize)
+	limit := cubin.MaxParamSize
 	if kernel.Module.Version < 81 || kernel.Module.SM < 70 {
-		limit = maxOldParamSize
+		limit = cubin.MaxSmallParamSize
 	}
-	if size > limit {
+	size := cubin.PackedParamSize(declared)
+	u.ParamLayout = cubin.LayOutParams(l.program.Target, declared, cubin.AreLargeParams(declared))
+	switch {
+	case size > limit:
 		l.kernelErrorf("the parameters of %s take %d bytes, over the limit of %d", kernel.Def.Name, size, limit)
+	case !u.Fits():
+		l.kernelErrorf("once aligned, the parameters of %s end past the %d bytes of their bank", kernel.Def.Name, bankSize)
+	}
+	for i, param := range kernel.Params {
+		kernel.VarAddress[param.Index] = uint32(u.ParamStart + u.Params[i].Offset - u.ParamOrigin)
 	}
 }
+
+func declareParam(v *ptx.Variable) cubin.DeclaredParam {
+	param := cubin.Param{Size: int(v.Size), PointeeAlign: int(v.PointeeAlign)}
+	if v.Pointer {
+		param.Pointee = pointeeSpaces[v.PointeeSpace]
+	}
+	return cubin.DeclaredParam{Param: param, Align: int(v.Align)}
+}
+
+func isConstPointer(v ptx.Variable) bool { return v.PointeeSpace == ptx.ModConst }
 
 // layOutShared places the shared variables that the kernel reaches, in order of first use, and dynamic memory after them.
 func (l *Loader) layOutShared() {
 	u, base := &l.unit, int64(l.program.Target.SharedBase)
 	end := base
-	place := func(v *ptx.Variable) uint32 {
-		address := alignUp(end, v.Align)
-		end = address + v.Size
+	place := func(size int64, align int32) uint32 {
+		address := alignUp(end, align)
+		end = address + size
 		return uint32(address)
 	}
 	placed := map[*Symbol]uint32{}
@@ -56,7 +76,7 @@ func (l *Loader) layOutShared() {
 	for _, f := range u.Funcs {
 		for i := range f.Vars {
 			if v := &f.Vars[i]; v.Space == ptx.ModShared {
-				f.VarAddress[i] = place(v)
+				f.VarAddress[i] = place(v.Size, v.Align)
 			}
 		}
 		for i := range f.Refs {
@@ -68,13 +88,13 @@ func (l *Loader) layOutShared() {
 			case seen:
 				ref.Address = address
 			default:
-				ref.Address = place(ref.Def.Var)
+				ref.Address = place(ref.Def.Var.Size, ref.Def.Align)
 				placed[ref.Def] = ref.Address
 			}
 		}
 	}
 	for _, ref := range dynamic {
-		end = alignUp(end, max(ref.Def.Var.Align, dynamicSharedAlign))
+		end = alignUp(end, max(ref.Def.Align, dynamicSharedAlign))
 	}
 	for _, ref := range dynamic {
 		ref.Address = uint32(end)

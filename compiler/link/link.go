@@ -138,6 +138,9 @@ func (l *linker) resolve(module int) {
 				s.Kind, l.exported[s.Name] = Shared, s // as in ptxas, a sized .extern .shared defines itself
 			}
 		}
+		if s.Var != nil {
+			def.Align = max(def.Align, s.Var.Align)
+		}
 		if def == s && s.Kind != Undefined {
 			l.all = append(l.all, s)
 		}
@@ -192,6 +195,7 @@ func (l *linker) name() {
 		switch s.Kind {
 		case Kernel:
 			l.Kernels = append(l.Kernels, s)
+			l.ConstPointers = l.ConstPointers || slices.ContainsFunc(s.Func.Params, isConstPointer)
 		case Function:
 			functions++
 			s.Address = functions * functionAlign

@@ -147,3 +147,18 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestASymbolHasTheGreatestAlignmentDeclared(t *testing.T) {
+	p, _ := mustLoad(t,
+		`.common .global .align 64 .u8 small[2]; .common .global .align 4 .u8 large[9];
+		 .common .global .align 32 .u8 strong[2]; .extern .const .align 16 .u8 c; .const .u8 before;`,
+		`.common .global .align 4 .u8 small[9]; .common .global .align 128 .u8 large[2];
+		 .visible .global .u8 strong[2]; .visible .const .u8 c;`)
+	expect(t, p.Variables, []cubin.Variable{
+		{Name: "large", Size: 9, Align: 128, Visible: true},
+		{Name: "before", Space: cubin.Const, Size: 1, Align: 1},
+		{Name: "small", Size: 9, Align: 64, Visible: true},
+		{Name: "strong", Size: 2, Align: 32, Visible: true},
+		{Name: "c", Space: cubin.Const, Size: 1, Align: 16, Offset: 16, Visible: true},
+	})
+}

@@ -32,6 +32,7 @@ type Symbol struct {
 	Module  int   // index in Program.Modules
 	Index   int32 // in that module's Symbols
 	Address uint32
+	Align   int32 // of a variable: the greatest that any module declares for it
 	// LinkName is unique among the kernels and variables of the cubin. It is Name unless two modules use that privately.
 	LinkName string
 }
@@ -41,6 +42,10 @@ type Program struct {
 	Target  *target.Target
 	Modules []*ptx.Module
 	Kernels []*Symbol // in source order
+
+	// ConstPointers says that a kernel takes a .ptr .const parameter. That holds a global address, which
+	// may reach any ld.const in the program, beside the offsets in bank 3 of .const variables.
+	ConstPointers bool
 
 	// The data of the cubin.
 	Variables []cubin.Variable
@@ -69,7 +74,7 @@ type Unit struct {
 
 // Facts is what a cubin and a report need to know about a linked kernel. It outlives the Unit.
 type Facts struct {
-	Params []cubin.Param
+	cubin.ParamLayout
 	// SharedSize counts static shared memory from Target.SharedBase, padded to where dynamic memory starts.
 	SharedSize int
 	Functions  []string // the device functions it pulls in, sorted
@@ -89,8 +94,9 @@ type Func struct {
 	ptx.Body
 	Def  *Symbol
 	Refs []Ref // by the body's symbol id
-	// VarAddress has, by variable id, the shared address of a .shared variable and the bank 0
-	// offset of a kernel parameter. Other variables are the function's own to place.
+	// VarAddress has, by variable id, the shared address of a .shared variable and the .param address of
+	// a kernel parameter, which counts from ParamOrigin so that it is aligned. Other variables are the
+	// function's own to place.
 	VarAddress []uint32
 	Calls      int32 // direct call sites in the unit that name this function
 	Indirect   bool  // listed in Unit.Indirect

@@ -29,6 +29,10 @@ func (l *Lowerer) address(o *ptx.Operand, space ptx.Mod) (ir.Value, ptx.Mod) {
 		return l.addressOf(o)
 	}
 	space = l.paramSpace(space)
+	if space == ptx.ModConst && l.program.ConstPointers && o.Kind == ptx.Reg {
+		pointer := l.resize(l.read(o.Index), ir.B64)
+		return l.constToGeneric(l.offset(pointer, o.Value)), ptx.ModGlobal
+	}
 	t := pick(isWide(space), ir.B64, ir.B32)
 	if o.Kind == ptx.Int {
 		return l.b.Const(t, uint64(o.Value)), space
@@ -57,12 +61,26 @@ func (l *Lowerer) sharedAddress(i int) ir.Value {
 	return address
 }
 
-// paramWindow returns the generic address of bank 0.
+// paramWindow returns the generic address of .param address zero.
 func (l *Lowerer) paramWindow() ir.Value {
+	origin := int64(l.unit.ParamOrigin)
 	if l.isHopper() {
-		return l.offset(l.constPair(target.ParamBank, paramWindowOffset), -int64(l.options.Target.ParamOffset))
+		return l.offset(l.constPair(target.ParamBank, paramWindowOffset), origin-int64(l.unit.ParamStart))
 	}
-	return l.constPair(target.ParamBank, bankWindowOffset)
+	return l.offset(l.constPair(target.ParamBank, bankWindowOffset), origin)
+}
+
+// paramInBank returns the offset in bank 0 of a .param address.
+func (l *Lowerer) paramInBank(address ir.Value) ir.Value {
+	return l.offset(address, int64(l.unit.ParamOrigin))
+}
+
+// constToGeneric converts a .const address in a program that has link.Program.ConstPointers. It is an
+// offset in bank 3 or a global address, and no global address is as low as the size of a bank.
+func (l *Lowerer) constToGeneric(address ir.Value) ir.Value {
+	inBank := l.b.Compare(ir.Less, address, l.like(address, constBankSize))
+	inWindow := l.b.Emit(ir.ToGeneric, ir.B64, uint64(ir.ConstWindow), l.low(address))
+	return l.b.Select(inBank, inWindow, address)
 }
 
 func (l *Lowerer) toGeneric(address ir.Value, space ptx.Mod) ir.Value {
@@ -89,6 +107,8 @@ func (l *Lowerer) cvta() {
 	switch space := l.paramSpace(l.in.Space); {
 	case l.typ.Bits() != 64:
 		l.fail("generic addresses have 64 bits: use cvta with .u64")
+	case space == ptx.ModConst && l.program.ConstPointers:
+		l.fail("as with ptxas, a program that has a .ptr .const parameter cannot use cvta.const")
 	case l.has(ptx.ModTo):
 		l.define(l.widen(l.fromGeneric(l.source(1), space), false))
 	default:
@@ -129,6 +149,6 @@ func (l *Lowerer) isKernelParameter(address ir.Value) ir.Value {
 	if len(l.unit.Params) == 0 {
 		return l.b.Bool(false)
 	}
-	kernel := cubin.Kernel{Params: l.unit.Params}
-	return l.isWithin(address, l.offset(l.paramWindow(), int64(l.unit.Funcs[0].VarAddress[0])), kernel.ParamSize())
+	start := l.offset(l.paramWindow(), int64(l.unit.ParamStart-l.unit.ParamOrigin))
+	return l.isWithin(address, start, l.unit.ParamEnd-l.unit.ParamStart)
 }

@@ -76,6 +76,8 @@ func (l *Lowerer) prefetchSize() sass.Mods {
 // accessMods returns what a load or a store says beside its size.
 func (l *Lowerer) accessMods(space ptx.Mod) (mods sass.Mods, flags ir.Flags) {
 	switch {
+	case l.in.Space == ptx.ModConst: // through a .ptr .const parameter
+		mods, flags = sass.Constant, ir.Invariant
 	case !intersects(&l.in.Mods, &unusualAccess):
 		mods = l.modIf(ptx.ModNc, sass.Constant)
 	case l.has(ptx.ModMmio):
@@ -109,6 +111,9 @@ func (l *Lowerer) ld() {
 		return
 	}
 	address, space := l.address(&l.args[1], l.in.Space)
+	if space == ptx.ModParam {
+		address = l.paramInBank(address)
+	}
 	bank := pick[uint8](space == ptx.ModConst, target.DataBank, target.ParamBank)
 	inBank := space == ptx.ModConst || space == ptx.ModParam
 	if at, ok := l.b.ConstOf(address); ok && inBank && int(at)%min(size, 4) == 0 && int(at)+size <= constBankSize {

@@ -86,7 +86,11 @@ func (l *Lowerer) value(o *ptx.Operand, t ptx.Type) ir.Value {
 	case ptx.Special:
 		v = l.special(ptx.Sreg(o.Index), uint32(o.Value))
 	case ptx.Var, ptx.Sym:
-		v, _ = l.addressOf(o)
+		// The offset is added at the full width, in case it leads below address zero.
+		name := *o
+		name.Value = 0
+		v, _ = l.addressOf(&name)
+		return l.offset(l.resize(v, irType(t)), o.Value)
 	case ptx.Vector:
 		return l.packVector(l.Items(o), t)
 	default:

@@ -158,7 +158,7 @@ func (l *Lowerer) pushArgument(list []ptx.Operand, i int, declared *ptx.Variable
 		case v.inFrame:
 			word = l.loadWord(l.variableAddress(o.Index), w)
 		case v.words == 0:
-			word = l.b.ConstBank(target.ParamBank, l.linked.VarAddress[o.Index]+uint32(4*w))
+			word = l.b.ConstBank(target.ParamBank, l.linked.VarAddress[o.Index]+uint32(l.unit.ParamOrigin+4*w))
 		default:
 			word = l.b.Get(v.words + ir.Var(w))
 		}

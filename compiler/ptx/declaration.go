@@ -177,9 +177,8 @@ func (r *reader) parameters(kernel bool) (list []declarator) {
 			r.failf(pos, "a parameter here cannot be in the %s state space", v.Space)
 		}
 		if kernel && r.acceptWord(".ptr") {
-			if v.PointeeSpace = spaceNamed(r.word()); v.PointeeSpace != ModNone {
-				r.skip(r.word())
-			}
+			v.Pointer = true
+			v.PointeeSpace = r.pointeeSpace()
 		}
 		if kernel && r.acceptWord(".align") {
 			v.PointeeAlign = r.alignment()
@@ -192,6 +191,19 @@ func (r *reader) parameters(kernel bool) (list []declarator) {
 	}
 	r.expect(')')
 	return list
+}
+
+// pointeeSpace reads the state space after .ptr, if there is one.
+func (r *reader) pointeeSpace() Mod {
+	space := spaceNamed(r.word())
+	switch space {
+	case ModNone:
+		return space
+	case ModParam, ModReg:
+		r.failf(r.here(), "a .ptr parameter cannot point into the %s state space", space)
+	}
+	r.skip(r.word())
+	return space
 }
 
 // header is a function's or a prototype's text from the results to the parameters.

@@ -105,7 +105,8 @@ type Variable struct {
 	Managed bool // .attribute(.managed)
 
 	// From a kernel parameter's .ptr attribute.
-	PointeeSpace Mod
+	Pointer      bool
+	PointeeSpace Mod // ModNone for a generic address
 	PointeeAlign int32
 }
 

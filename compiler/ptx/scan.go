@@ -273,6 +273,11 @@ func (s *scanner) declare(symbol Symbol) {
 		return
 	}
 	old := &m.Symbols[index]
+	if old.Var != nil && symbol.Var != nil {
+		// Code may rely on the alignment of any declaration.
+		symbol.Var.Align = max(symbol.Var.Align, old.Var.Align)
+		old.Var.Align = symbol.Var.Align
+	}
 	switch {
 	case old.Defined() && symbol.Defined():
 		s.conflictf(symbol.Pos, old.Pos, "%s is defined twice", symbol.Name)

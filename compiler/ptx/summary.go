@@ -72,7 +72,7 @@ func (r *Record) variables(list []Variable) {
 	r.Ints(int64(len(list)))
 	for _, v := range list {
 		r.Ints(v.Size, int64(v.Align), int64(v.Space), int64(v.Type), int64(v.Vec), int64(v.PointeeSpace), int64(v.PointeeAlign))
-		r.Flags(v.Array, v.Dynamic, v.Managed)
+		r.Flags(v.Array, v.Dynamic, v.Managed, v.Pointer)
 	}
 }
 

@@ -31,7 +31,7 @@ func printResources(out *bytes.Buffer, m *cubin.Module, reports []compiler.Kerne
 		fmt.Fprintf(out, info+"Used %d registers, used %d barriers", k.Registers, k.Barriers)
 		unlessZero(k.StackSize, "cumulative stack size")
 		unlessZero(k.SharedSize, "smem")
-		unlessZero(int(cubin.ParamBase(m.Target, k.ParamSize()))+k.ParamSize(), "cmem[0]")
+		unlessZero(k.ParamBankSize(m.Target), "cmem[0]")
 		unlessZero(len(k.Constants), "cmem[2]")
 		out.WriteByte('\n')
 	}

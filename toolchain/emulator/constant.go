@@ -3,7 +3,6 @@ package emulator
 import (
 	"encoding/binary"
 
-	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
@@ -37,7 +36,7 @@ func (p *program) driverWords() driverWords {
 
 type constantBanks [target.AddressBank + 1][]byte
 
-func (p *program) paramBase() uint32 { return uint32(cubin.ParamBase(p.target, p.kernel.ParamSize())) }
+func (p *program) paramBase() uint32 { return uint32(p.kernel.ParamBase(p.target)) }
 
 // constantExists reports whether the driver or the cubin defines the byte.
 func (p *program) constantExists(bank uint8, offset uint32) bool {
