@@ -148,6 +148,25 @@ func TestAnyTwoSitesPair(t *testing.T) {
 	}
 }
 
+func TestABarrierThatLanesReachByDifferentCalls(t *testing.T) {
+	const body = upperHalf + `xor.b32 t, tid, 48; mov.u32 i, tile; mad.lo.u32 i, t, 64, i;
+		@p bra L; st.shared.u32 [cell], a; call outer; bra M; L: st.shared.u32 [cell], b; call outer;
+		M: ld.shared.u32 x, [i];`
+	setting{declarations: ".func inner() { bar.sync 0; ret; } .func outer() { call inner; ret; }"}.run(t, []trial{
+		{"through a wrapper", body, "1 BAR"},
+	})
+}
+
+// Lane 0 waits at a warp barrier for lane 1, which waits at a join for the other lanes, which wait for lane 0.
+func TestLanesThatSpinDoNotHoldUpACollective(t *testing.T) {
+	const body = `st.shared.u32 [cell], 0; bar.sync 0; and.b32 u, tid, 31; mad.lo.s32 i, u, -64, cell;
+		setp.eq.u32 p, u, 1; @p bra M; setp.eq.u32 p, u, 0; @p bra N;
+		L: ld.acquire.cta.shared.u32 x, [i]; setp.eq.u32 p, x, 0; @p bra L; bra M;
+		N: bar.warp.sync 3; st.release.cta.shared.u32 [cell], 7;
+		M: setp.eq.u32 p, u, 1; @p bar.warp.sync 3;`
+	setting{}.run(t, []trial{{"past a join", body, "YIELD"}})
+}
+
 func TestRunTimeChecks(t *testing.T) {
 	const sleeps = "nanosleep.u32 9;"
 	const butterfly = "shfl.sync.bfly.b32 t, x, 1#, 31, -1; add.u32 x, x, t;"

@@ -85,8 +85,20 @@ func (l *Lowerer) shouldInline(c callee, direct bool) bool {
 	if l.options.Unoptimized || c.linked.Recursive || !worthwhile || size > l.inlineBudget {
 		return false
 	}
+	// An aligned barrier gathers only the lanes at one address, and they may come by different calls.
+	if l.mayRepeat(c) && slices.ContainsFunc(c.Instrs, isAlignedBarrier) {
+		return false
+	}
 	l.inlineBudget -= size
 	return true
+}
+
+// mayRepeat reports whether a function that the current body calls may be reached from another place too.
+func (l *Lowerer) mayRepeat(c callee) bool {
+	if c.linked == nil {
+		return false
+	}
+	return l.repeated || c.linked.Calls > 1 || slices.Contains(l.unit.Indirect, c.index)
 }
 
 func (l *Lowerer) call() {

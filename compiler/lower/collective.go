@@ -34,6 +34,10 @@ func (l *Lowerer) isPartial(members ir.Value) bool {
 	return members != ir.None && !l.b.IsConst(members, allOnes)
 }
 
+func isAlignedBarrier(in ptx.Instr) bool {
+	return in.Op == ptx.OpBar || in.Op == ptx.OpBarrier && in.Mods.Has(ptx.ModAligned)
+}
+
 func (l *Lowerer) barrier() {
 	reduces := l.has(ptx.ModRed)
 	first := pick(reduces, 1, 0)
@@ -62,7 +66,7 @@ func (l *Lowerer) barrier() {
 	default:
 		l.result.Barriers = namedBarriers
 	}
-	aligned := l.in.Op == ptx.OpBar || l.has(ptx.ModAligned)
+	aligned := isAlignedBarrier(*l.in)
 	if mode == sass.BarSync && !aligned && !l.isHopper() {
 		mode |= sass.Alt // as in ptxas, it blocks at once
 	}

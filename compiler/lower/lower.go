@@ -72,6 +72,7 @@ type activation struct {
 	next          int // index of the instruction after the current one
 	firstLabel    ir.BlockID
 	inlined       bool
+	repeated      bool       // inlining may make more than one copy of this body
 	exit          ir.BlockID // of an inlined body: where its returns meet, once one needs it
 	frameTop      uint32     // bytes of the frame in use
 	carry         ir.Var
@@ -150,7 +151,7 @@ func (l *Lowerer) setLaunchBounds(header *ptx.Function) {
 
 // activate gives a body its own registers, variables and blocks, above those of the current activation.
 func (l *Lowerer) activate(c callee) {
-	l.activation = activation{callee: c, frameTop: l.frameTop, stack: l.stack, exit: ir.NoBlock}
+	l.activation = activation{callee: c, frameTop: l.frameTop, stack: l.stack, exit: ir.NoBlock, repeated: l.mayRepeat(c)}
 	l.firstLabel = ir.BlockID(len(l.b.Blocks))
 	for range c.Labels {
 		l.newBlock()

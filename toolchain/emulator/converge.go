@@ -38,8 +38,15 @@ func (w *warp) park(g group) {
 
 // resume picks a group to run, and reports whether any can. A group keeps running until it blocks or yields.
 func (w *warp) resume() bool {
-	w.releaseGroups(w.yielded)
 	var synchronizing uint32
+	for _, g := range w.parked {
+		synchronizing |= g.mask & lanesIf(g.waits == atWarpSync || g.waits == atCollective)
+	}
+	w.releaseGroups(w.yielded)
+	// Lanes that are stuck at a WARPSYNC yield in the end: once the others have yielded, or none can run.
+	if synchronizing != 0 && !slices.ContainsFunc(w.parked, w.isEager) {
+		w.releaseGroups(w.yielded | synchronizing)
+	}
 	for i, g := range slices.Backward(w.parked) {
 		if g.waits == ready {
 			w.parked = slices.Delete(w.parked, i, i+1)
@@ -47,15 +54,16 @@ func (w *warp) resume() bool {
 			w.yielded &^= g.mask
 			return true
 		}
-		synchronizing |= g.mask & lanesIf(g.waits == atWarpSync || g.waits == atCollective)
 	}
-	// Lanes that are stuck at a WARPSYNC yield in the end.
-	return synchronizing != 0 && w.releaseGroups(synchronizing) && w.resume()
+	return false
 }
 
-// releaseGroups joins and readies the groups that wait for nobody else, and reports whether there were any.
+// isEager reports whether a group can run and has not just given way.
+func (w *warp) isEager(g group) bool { return g.waits == ready && g.mask&w.yielded == 0 }
+
+// releaseGroups joins and readies the groups that wait for nobody else.
 // BSYNC does not wait for the excused lanes.
-func (w *warp) releaseGroups(excused uint32) (released bool) {
+func (w *warp) releaseGroups(excused uint32) {
 	for i := 0; i < len(w.parked); i++ {
 		g := w.parked[i]
 		if g.waits == atBarrier && g.mask == w.alive {
@@ -79,9 +87,8 @@ func (w *warp) releaseGroups(excused uint32) (released bool) {
 			w.leaveConvergence(uint32(g.meeting), present)
 		}
 		w.join(present, g.waits == atCollective)
-		i, released = -1, true
+		i = -1
 	}
-	return released
 }
 
 // join readies the groups of the given lanes, merging those that stand at one place, or else all of them.
