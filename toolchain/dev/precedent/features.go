@@ -76,9 +76,9 @@ func formFeatures(f *form) []string {
 		features = append(features, "guard: "+f.guardKind+" "+f.opcode)
 	}
 	var negated []int
-	for i, o := range f.operands[f.results():] {
+	for i, o := range f.operands {
 		if strings.ContainsAny(o.text, "-~") {
-			negated = append(negated, i)
+			negated = append(negated, i-f.results())
 		}
 	}
 	// An integer adder has only so many carries in, so not every set of its sources can be negated.
