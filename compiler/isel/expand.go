@@ -123,6 +123,9 @@ func (s *Selector) windowBase(w ir.Window) halves {
 	return halves{s.ConstBank(target.ParamBank, offset), s.ConstBank(target.ParamBank, offset+4)}
 }
 
+// isLowWord reports whether an address in the window is the low word of its generic address.
+func (s *Selector) isLowWord(w ir.Window) bool { return w == ir.SharedWindow && s.Target.SM >= 90 }
+
 // expandNarrow returns the value that stands for v, which is no wider than a word.
 func (s *Selector) expandNarrow(v ir.Value) ir.Value {
 	switch in := *s.Inst(v); in.Op {
@@ -131,6 +134,9 @@ func (s *Selector) expandNarrow(v ir.Value) ir.Value {
 	case ir.Hi:
 		return s.split(s.Arg(v, 0)).hi
 	case ir.FromGeneric:
+		if s.isLowWord(ir.Window(in.Aux)) {
+			return s.split(s.Arg(v, 0)).lo
+		}
 		return s.Binary(ir.Sub, s.split(s.Arg(v, 0)).lo, s.windowBase(ir.Window(in.Aux)).lo)
 	case ir.FNeg, ir.FAbs:
 		return s.changeSign(&in, s.Arg(v, 0))
@@ -181,6 +187,9 @@ func (s *Selector) expandWide(v ir.Value) halves {
 		cond := [...]ir.Cond{ir.Less, ir.Less | ir.Signed, ir.Greater, ir.Greater | ir.Signed}[in.Op-ir.MinU]
 		return s.selectWide(s.compareWide(cond, x, y), x, y)
 	case ir.ToGeneric:
+		if s.isLowWord(ir.Window(in.Aux)) {
+			return halves{first, s.Simple(sass.S2R, 0, s.Const32(uint32(sass.SRSharedHi)))}
+		}
 		return s.addWords(ir.Add, halves{first, s.Binary(ir.ShrS, first, s.Const32(31))}, s.windowBase(ir.Window(in.Aux)))
 	case ir.Shl:
 		return halves{s.Binary(ir.Shl, x.lo, last), s.Simple(sass.SHF, sass.U64|sass.Hi, x.lo, last, x.hi)}

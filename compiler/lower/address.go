@@ -49,6 +49,34 @@ func (l *Lowerer) paramSpace(space ptx.Mod) ptx.Mod {
 	return space
 }
 
+// findSharedMemory computes, at the start of a function, where the block's shared memory starts. On
+// sm_90 the blocks of a cluster share one space, in which an address has its block's rank in the top byte.
+func (l *Lowerer) findSharedMemory() {
+	l.sharedBase = l.imm(0)
+	if l.isHopper() {
+		l.sharedBase = l.shift(ir.Shl, l.readSpecial(sass.SRCgaCtaID), target.ClusterRankShift)
+	}
+}
+
+// sharedVariable returns the shared address of what the linker placed at an offset in the block's memory.
+func (l *Lowerer) sharedVariable(offset uint32) ir.Value {
+	return l.offset(l.sharedBase, int64(int32(offset)))
+}
+
+// isFixedAddress reports whether a shared address is evidently the same in the whole block.
+func (l *Lowerer) isFixedAddress(v ir.Value) bool {
+	for {
+		switch op := l.b.Op(v); {
+		case op.IsLeaf() || v == l.sharedBase:
+			return true
+		case op == ir.Lo, op == ir.ZeroExtend, op == ir.Add && l.b.Op(l.b.Arg(v, 1)) == ir.Const:
+			v = l.b.Arg(v, 0)
+		default:
+			return false
+		}
+	}
+}
+
 // sharedAddress returns the shared address of operand i, which may be given as a generic one.
 func (l *Lowerer) sharedAddress(i int) ir.Value {
 	address, space := l.address(&l.args[i], l.in.Space)

@@ -82,7 +82,7 @@ func (l *Lowerer) mbarrierInit() {
 // forEachAddress serves an instruction whose operands must be uniform. It runs body once for each
 // distinct address, with the values of one lane that holds it, and a predicate for all that do.
 func (l *Lowerer) forEachAddress(address ir.Value, body func(ofLeader func(ir.Value) ir.Value, holds ir.Value)) {
-	if l.b.Op(address).IsLeaf() {
+	if l.isFixedAddress(address) {
 		body(func(v ir.Value) ir.Value { return v }, ir.None)
 		return
 	}

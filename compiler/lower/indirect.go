@@ -49,6 +49,7 @@ func (l *Lowerer) pushCandidates(signature *ptx.Signature) {
 // dispatcher builds the function that the indirect calls of one signature share.
 func (l *Lowerer) dispatcher() {
 	l.receiveWords()
+	l.findSharedMemory()
 	l.pushCandidates(l.dispatches)
 	l.dispatch(l.candidates, 0, countWords(l.dispatches.Results))
 	l.returnWords()

@@ -59,6 +59,8 @@ type Lowerer struct {
 	words      []ir.Value
 	candidates []int32 // of indirect calls, as indices in unit.Funcs
 
+	sharedBase ir.Value // of the function being built; see findSharedMemory
+
 	open bool // the builder's block has no terminator yet
 	activation
 	instruction
@@ -131,7 +133,9 @@ func (l *Lowerer) definition(c callee) {
 		l.receiveWords()
 		l.bindAll(l.Params, c.Symbol.Func.Params, 0)
 	}
-	if l.body(); l.open {
+	l.findSharedMemory()
+	l.body()
+	if l.open {
 		l.leave()
 	}
 }

@@ -108,7 +108,11 @@ func (l *Lowerer) addressOf(o *ptx.Operand) (ir.Value, ptx.Mod) {
 		if l.vars[o.Index].words != 0 {
 			l.failAt(o.Pos, "a call's parameter has no address here")
 		}
-		return l.imm(l.linked.VarAddress[o.Index] + uint32(o.Value)), l.Vars[o.Index].Space
+		address, space := l.linked.VarAddress[o.Index]+uint32(o.Value), l.Vars[o.Index].Space
+		if space == ptx.ModShared {
+			return l.sharedVariable(address), space
+		}
+		return l.imm(address), space
 	}
 	ref := &l.linked.Refs[o.Index]
 	switch ref.Kind {
@@ -117,7 +121,7 @@ func (l *Lowerer) addressOf(o *ptx.Operand) (ir.Value, ptx.Mod) {
 	case link.Const:
 		return l.imm(ref.Address + uint32(o.Value)), ptx.ModConst
 	case link.Shared:
-		return l.imm(ref.Address + uint32(o.Value)), ptx.ModShared
+		return l.sharedVariable(ref.Address + uint32(o.Value)), ptx.ModShared
 	case link.Kernel:
 		l.failAt(o.Pos, "the address of a kernel serves dynamic parallelism, which is not supported")
 	case link.System:

@@ -16,6 +16,9 @@ const (
 	MaxStaticShared   = 48 << 10
 )
 
+// ClusterRankShift places a block's rank in its cluster within an sm_90 shared address.
+const ClusterRankShift = 24
+
 // Offsets in constant bank 0 that every supported GPU shares.
 const (
 	BlockDimOffset      = 0x0  // three words

@@ -24,6 +24,17 @@ func sharedWindow(t *target.Target) uint64 {
 	return 0x7e_fe000000
 }
 
+// clusterRank returns the rank of every block, as SR_CgaCtaId gives it.
+func (p *program) clusterRank() uint32 {
+	if p.target.SM < 90 {
+		return 0
+	}
+	return uint32(p.module.device.options.ClusterRank)
+}
+
+// sharedStart returns the shared address at which a block's own memory starts.
+func (p *program) sharedStart() uint64 { return uint64(p.clusterRank() << target.ClusterRankShift) }
+
 // addresses holds an address, or an offset into a span, for each lane.
 type addresses [warpSize]uint64
 
@@ -50,6 +61,9 @@ func (t *translator) addressAt(slot int, space sass.Space) *access {
 	a := t.newAccess(space)
 	words := func(slot int) []source { return t.sources[t.place[slot]:][:t.info.Width(t.mods, slot)] }
 	a.base, a.offset = words(slot), int64(int32(t.args[slot+2].Value))
+	if space == sass.SharedSpace {
+		a.offset -= int64(t.sharedStart())
+	}
 	a.scale = 2*bit(t.take(slot, sass.X4)) + 3*bit(t.take(slot, sass.X8)) + 4*bit(t.take(slot, sass.X16))
 	switch wide := space == sass.GlobalSpace || space == sass.GenericSpace; {
 	case !t.args[slot+1].IsLiveReg():
@@ -130,7 +144,7 @@ func (w *warp) nextRegion(a *access, at *addresses, mask uint32) region {
 }
 
 func (w *warp) spaceOf(address uint64) (space sass.Space, window uint64) {
-	if window = sharedWindow(w.program.target); address-window < windowSize {
+	if window = sharedWindow(w.program.target) + w.program.sharedStart(); address-window < windowSize {
 		return sass.SharedSpace, window
 	}
 	if address-localWindow < windowSize {

@@ -27,6 +27,9 @@ type Options struct {
 	MUFUSeed    uint64    // if not 0, MUFU results stray, by this seed, within the error of hardware
 	Output      io.Writer // receives what kernels print; nil discards it
 
+	// ClusterRank is the rank, below 16, that each sm_90 block has in its cluster. Its shared addresses must carry it.
+	ClusterRank uint
+
 	// Profile, if not nil, is told after each successful launch how often each of the kernel's instructions was issued.
 	Profile func(launch Launch, executed []uint64)
 

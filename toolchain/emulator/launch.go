@@ -88,13 +88,15 @@ func (m *Module) Launch(ctx context.Context, launch Launch) (Counters, error) {
 // check refuses what the emulator cannot run. Package launch holds a launch to the kernel's own limits.
 func (g *grid) check() error {
 	k, launch := g.program.kernel, g.launch
-	const maxGridDepth = 1<<16 - 1
+	const maxGridDepth, maxClusterSize = 1<<16 - 1, 16
 	shared := uint64(k.SharedSize) + uint64(launch.SharedBytes)
 	switch {
 	case volume(launch.Grid) == 0 || max(launch.Grid[1], launch.Grid[2]) > maxGridDepth:
 		return fmt.Errorf("a grid of %v blocks is empty or too large", launch.Grid)
 	case volume(launch.Block)-1 >= target.MaxBlockThreads || max(launch.Block[0], launch.Block[1], launch.Block[2]) > target.MaxBlockThreads:
 		return fmt.Errorf("a block of %v must have 1 to %d threads", launch.Block, target.MaxBlockThreads)
+	case g.options.ClusterRank >= maxClusterSize:
+		return fmt.Errorf("a rank of %d is beyond the %d blocks of a cluster", g.options.ClusterRank, maxClusterSize)
 	case len(launch.Params) != k.ParamSize():
 		return fmt.Errorf("its parameters take %d bytes, not %d", k.ParamSize(), len(launch.Params))
 	case shared > uint64(g.program.target.MaxBlockShared):

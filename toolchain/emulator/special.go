@@ -138,7 +138,9 @@ func (t *translator) warpRegister(register sass.SpecialReg) func(w *warp) uint32
 		return fixed(localWindow >> 32)
 	case register == sass.SRSharedHi && hopper:
 		return fixed(uint32(sharedWindow(t.target) >> 32))
-	case register == sass.SRZ, register == sass.SRCgaCtaID && hopper, register >= sass.SRPM0 && register < sass.SRPM0+2*performanceCounters:
+	case register == sass.SRCgaCtaID && hopper:
+		return fixed(t.clusterRank())
+	case register == sass.SRZ, register >= sass.SRPM0 && register < sass.SRPM0+2*performanceCounters:
 		return fixed(0)
 	}
 	return nil

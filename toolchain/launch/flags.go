@@ -17,5 +17,6 @@ func (o *Options) AddFlags(flags *flag.FlagSet) {
 	flags.Uint64Var(&e.StackSize, "stack-size", emulator.DefaultStackSize, "`bytes` of stack for each thread on the emulator")
 	flags.BoolVar(&e.IgnoreRaces, "ignore-races", false, "let a kernel race on shared memory on the emulator")
 	flags.BoolVar(&e.IgnoreUninitialized, "ignore-uninitialized", false, "let a kernel use uninitialized values on the emulator")
+	flags.UintVar(&e.ClusterRank, "cluster-rank", 0, "the `rank` of each sm_90 block in its cluster, on the emulator")
 	flags.Uint64Var(&e.MUFUSeed, "mufu", 0, "perturb the emulator's MUFU within the hardware's error, by this nonzero `seed`")
 }

@@ -45,7 +45,7 @@ func compileAndRun(t *testing.T, stem string, options compiler.Options) {
 	must(t, os.WriteFile(image, result.Cubin, 0o666))
 
 	var output bytes.Buffer
-	status := run(t.Context(), []string{"--cubin", image, stem + ".textproto"}, &output, &output)
+	status := run(t.Context(), []string{"--cubin", image, "--cluster-rank=3", stem + ".textproto"}, &output, &output)
 	if status != 0 {
 		t.Errorf("cubinrun exits %d:\n%s", status, &output)
 	}
