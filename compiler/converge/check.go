@@ -46,6 +46,18 @@ func (p *Pass) insertChecks() {
 		p.Analyze()
 		p.ResolveAll()
 	}
+	p.dropMasks()
+}
+
+// dropMasks removes the member masks, now that every collective's lanes are known to be there.
+func (p *Pass) dropMasks() {
+	for _, b := range p.Order {
+		for _, v := range p.Blocks[b].Code {
+			if p.IsConvergent(v) {
+				p.SetArgs(v, slices.DeleteFunc(p.Args(v), func(a ir.Arg) bool { return a.Slot == ir.SlotMask })...)
+			}
+		}
+	}
 }
 
 func (p *Pass) checkBlock(b ir.BlockID) {

@@ -51,7 +51,7 @@ func (s *Selector) legalizeResults(v ir.Value, info *sass.Info) {
 
 func (s *Selector) legalizeSources(v ir.Value, info *sass.Info) {
 	if !s.Op(v).Sass().Has(sass.UniformPath) && !s.Op(v).Is(sass.ARRIVES) &&
-		!slices.ContainsFunc(s.Args(v), func(a ir.Arg) bool { return s.Inst(a.Value).Block == ir.NoBlock || a.Slot == ir.SlotMask }) {
+		!slices.ContainsFunc(s.Args(v), func(a ir.Arg) bool { return s.Inst(a.Value).Block == ir.NoBlock }) {
 		return
 	}
 	s.commute(v, info)
@@ -66,8 +66,6 @@ func (s *Selector) legalizeSources(v ir.Value, info *sass.Info) {
 		operand := rest[:n]
 		rest = rest[n:]
 		switch slot := operand[0].Slot; slot {
-		case ir.SlotMask:
-			continue
 		case ir.SlotGuard:
 		case ir.SlotTied:
 			s.copyLeaves(operand)
