@@ -34,7 +34,13 @@ type Timing struct {
 	// general registers, at a time that only a scoreboard tells.
 	Queue Queue
 
+	// Overwriters holds the queues whose instructions may overwrite its sources with no wait, because
+	// they come after it. Only LeastTiming gives any.
+	Overwriters QueueSet
+
 	r, p, ur, up Stage
+	// lateUniform says that it reads uniform registers as late as general ones.
+	lateUniform bool
 }
 
 // Variable reports whether the instruction needs scoreboards.
@@ -79,6 +85,7 @@ const (
 	QueueConstant
 	QueueXU
 	QueueFP64
+	QueueDMMA
 	QueueToUniform // S2UR
 	QueueBarrier   // BAR and B2R
 	QueueOther     // keeps no order
@@ -86,6 +93,12 @@ const (
 	// NumQueues is one more than the last queue.
 	NumQueues
 )
+
+// QueueSet is a set of queues.
+type QueueSet uint16
+
+// Has reports whether q is in the set.
+func (s QueueSet) Has(q Queue) bool { return s>>q&1 != 0 }
 
 var models = [...]func() *Model{
 	sync.OnceValue(func() *Model { return newModel(80) }),
@@ -113,8 +126,8 @@ func newModel(sm int) *Model {
 		m.Least = m.Cautious
 	}
 	m.Least.undercut(sm)
-	m.Cautious.setHorizons()
-	m.Least.setHorizons()
+	m.Cautious.complete()
+	m.Least.complete()
 	return m
 }
 
@@ -122,9 +135,10 @@ func newModel(sm int) *Model {
 func (m *Model) Timing(op Op, mods Mods) Timing {
 	class := op.Class(mods)
 	t := m.classes[class]
+	t.lateUniform = t.Variable() && !readsUniformAtIssue[op]
 	switch class {
 	case ClassFP16:
-		if op == HMNMX2 || op == HSET2 || op == HSETP2 {
+		if op == HMNMX2 || op == VHMNMX || op == HSET2 || op == HSETP2 {
 			t.r = stageHalfCompare
 		}
 	case ClassCS2R:
@@ -137,6 +151,9 @@ func (m *Model) Timing(op Op, mods Mods) Timing {
 	case ClassFence:
 		if op == ERRBAR {
 			t.LeastStall = 1
+		}
+		if op == FENCE {
+			t.Queue, t.Latency = QueueOther, sharedLatency
 		}
 	case ClassNone:
 		if op == YIELD && m.sm == 90 {
@@ -172,10 +189,35 @@ func (m *Model) Timing(op Op, mods Mods) Timing {
 	return t
 }
 
+// readsUniformAtIssue marks the variable-latency operations whose uniform sources ptxas overwrites with
+// no wait, on every target. Mesa waits for all.
+var readsUniformAtIssue = [NumOps]bool{
+	LD: true, LDG: true, LDL: true, LDS: true, LDSM: true, ST: true, STG: true,
+	ATOM: true, ATOMS: true, RED: true, ARRIVES: true, MUFU: true,
+}
+
+// LeastTiming is Timing with the trust that ptxas puts in the order of reads. It is to Timing what
+// Least is to Cautious.
+func (m *Model) LeastTiming(op Op, mods Mods) Timing {
+	t := m.Timing(op, mods)
+	t.lateUniform = op == SYNCSExch
+	isLoad := op.Has(MayLoad) && op != RED
+	switch {
+	case t.Queue == QueueGlobal && !isLoad:
+		t.Overwriters = 1 << QueueShared
+	case t.Queue == QueueGlobal && m.sm == 90:
+		t.Overwriters = 1 << QueueGlobal
+	case t.Queue.WritesInOrder() && op != SYNCSExch:
+		t.Overwriters = 1 << t.Queue
+	}
+	return t
+}
+
 // wideConversion times a conversion from or to 64 bits, which the FP64 unit does where that is slow.
 func (m *Model) wideConversion(t *Timing) {
 	t.Latency += 10
-	if fp64 := &m.classes[ClassFP64]; fp64.Variable() {
+	if m.sm == 86 {
+		fp64 := &m.classes[ClassFP64]
 		t.Pipe, t.Queue, t.Interval, t.Latency = PipeFP64, QueueFP64, fp64.Interval, fp64.Latency
 	}
 }
@@ -192,8 +234,10 @@ func (m *Model) memoryAccess(t *Timing, op Op, mods Mods) {
 		t.Latency += t.Latency / 2
 	case CCTL, CCTLL:
 		t.LeastStall = 11
-	case SYNCSArrive:
+	case SYNCSArrive, SYNCSPhase, SYNCSInval:
 		t.r = stageArrive
+	case QSPC:
+		t.Queue, t.Latency = QueueShared, sharedLatency
 	case LDGDEPBAR:
 		t.Interval = 0
 	}
@@ -220,8 +264,16 @@ func (m *Model) DemandedStall(op Op) uint8 {
 	return 0
 }
 
-// FlushLoads is how many shared loads that never run keep an LDGSTS behind earlier uses of shared memory.
-const FlushLoads = 3
+// FlushLoads returns how many shared loads that never run keep the operation behind earlier uses of shared memory.
+func (m *Model) FlushLoads(op Op) int {
+	switch {
+	case op == LDGSTS:
+		return 3
+	case op == ARRIVES && m.sm < 90:
+		return 4
+	}
+	return 0
+}
 
 // BarrierShadow is the distance from a BAR to the next instruction that is not plain arithmetic.
 const BarrierShadow = 6
@@ -231,6 +283,9 @@ const BarrierShadow = 6
 func (m *Model) Distance(producer, consumer *Timing, file Kind, asGuard bool) int {
 	if producer.Variable() {
 		return int(producer.Latency)
+	}
+	if !file.IsReg() || file == KindB {
+		return 0 // the hardware interlocks convergence barriers
 	}
 	read := consumer.stage(file)
 	if asGuard {
@@ -250,7 +305,7 @@ func (t *Timing) stage(file Kind) Stage {
 	case KindUP:
 		return t.up
 	}
-	return stageInterlocked
+	return stageUnknown
 }
 
 func guardStage(file Kind) Stage {
@@ -300,7 +355,7 @@ type Touch struct {
 // end of their file are left out, as are convergence barriers, which the hardware interlocks.
 func AppendTouches(touches []Touch, t *Timing, s *Summary) []Touch {
 	stages := [8]Stage{KindR: t.r, KindP: t.p, KindUR: t.ur, KindUP: t.up}
-	late, write := t.Variable(), false
+	variable, write := t.Variable(), false
 	for _, accesses := range [...][]Access{s.Reads(), s.Writes()} {
 		for _, a := range accesses {
 			stage, first := stages[a.File%8], firstReg[a.File%8]+Reg(a.First)
@@ -308,14 +363,15 @@ func AppendTouches(touches []Touch, t *Timing, s *Summary) []Touch {
 			if a.Slot == GuardSlot {
 				stage = guardStage(a.File)
 			}
+			late := variable && (write || a.File == KindR || a.File == KindUR && t.lateUniform)
 			for r := first; r < end; r++ {
 				// Filled in place, as copying a struct just built from bytes stalls the processor.
 				touches = append(touches, Touch{})
 				t := &touches[len(touches)-1]
-				t.Reg, t.Stage, t.Slot, t.Write, t.Late = r, stage, a.Slot, write, late && (write || a.File == KindR)
+				t.Reg, t.Stage, t.Slot, t.Write, t.Late = r, stage, a.Slot, write, late
 			}
 			if stage == stageWideHigh && first < end {
-				touches[len(touches)-int(end-first)].Stage = wideStages[min(a.Count, 2)]
+				touches[len(touches)-int(end-first)].Stage = firstWideStage(a.Count, write)
 			}
 		}
 		write = true
@@ -323,8 +379,16 @@ func AppendTouches(touches []Touch, t *Timing, s *Summary) []Touch {
 	return touches
 }
 
-// wideStages gives the stage of the first register of IMAD.WIDE's operands, by their width.
-var wideStages = [...]Stage{1: stageWideFactor, 2: stageWideLow}
+// firstWideStage gives the stage of the first register of an operand of IMAD.WIDE or IMAD.HI.
+func firstWideStage(width uint8, write bool) Stage {
+	switch {
+	case width > 1:
+		return stageWideLow
+	case write:
+		return stageWideHigh
+	}
+	return stageWideFactor
+}
 
 // Reuses reports whether the instruction gains from reuse flags.
 func (t *Timing) Reuses() bool {

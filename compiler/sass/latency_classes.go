@@ -78,7 +78,7 @@ func classTimings(sm int) [NumClasses]Timing {
 	}
 	c[ClassBarrier].LeastStall = BarrierShadow
 	c[ClassBMOV].LeastStall = 5
-	c[ClassDMMA].Queue = QueueOther
+	c[ClassDMMA].Queue = QueueDMMA
 	c[ClassFP64].ur = stageURLate
 
 	switch sm {
@@ -86,6 +86,8 @@ func classTimings(sm int) [NumClasses]Timing {
 		c[ClassFMA].Interval, c[ClassFMA].Spacing = 2, 2
 		c[ClassIMAD].Pipe, c[ClassIMADWide].Pipe = PipeFMA, PipeFMA
 		c[ClassMMASmall].Interval, c[ClassMMAMedium].Interval, c[ClassMMALarge].Interval = 4, 4, 8
+		// An sm_80 cubin also loads on sm_86, so it needs scoreboards for FP64 as well.
+		c[ClassFP64].Queue, c[ClassFP64].Latency = QueueFP64, 12
 	case 86:
 		// An SM has two FP64 lanes. Such instructions keep their distances and need scoreboards too.
 		double, matrix := &c[ClassFP64], &c[ClassDMMA]
@@ -96,7 +98,7 @@ func classTimings(sm int) [NumClasses]Timing {
 		c[ClassMMASmall].Interval, c[ClassMMAMedium].Interval, c[ClassMMALarge].Interval = 4, 4, 6
 		c[ClassMMALarge].Spacing = 6
 		c[ClassR2UR] = uniform(13, stageURFromVector, stageUPALU)
-		c[ClassR2UR].p, c[ClassR2UR].Pipe = stagePFromVector, PipeALU
+		c[ClassR2UR].r, c[ClassR2UR].p, c[ClassR2UR].Pipe = stageR2UR, stagePFromVector, PipeALU
 	}
 	for class := range c {
 		c[class].Class = Class(class)

@@ -1,18 +1,28 @@
 package sass
 
-// Stage says at what point of which pipeline a register is read or written. Two touches of a
-// register must lie as many cycles apart as the Distances give for their stages.
+import "cmp"
+
+// The hardware does not interlock registers, so code must keep a distance between two touches of one.
+// The distance depends on the pipeline stage of each touch, and the tables here give it for each pair:
+//
+//	FADD  R0, R1, R2     writes R0 at stageFMA
+//	IADD3 R3, R0, 1      reads it at stageALU, RAW[stageFMA][stageALU] = 5 cycles later at least
+//
+// No distance is ever 0. A pair that has no figure gets the longest that is known to follow its earlier
+// stage, and a stage that has no figures at all gets the longest of all. So a slip costs time, and no more.
+
+// Stage says at what point of which pipeline a register is read or written.
 type Stage uint8
 
 // The stages, by register file. The tables below list their columns in this order.
 const (
-	stageInterlocked Stage = iota
+	stageUnknown Stage = iota
 
 	stageALU
 	stageCS2R
 	stageFMA
 	stageWideLow  // the low word of IMAD.WIDE's result or addend
-	stageWideHigh // the high word
+	stageWideHigh // the high word, which is IMAD.HI's result
 	stageHalf
 	stageHalfCompare
 	stageHalfToSingle
@@ -26,7 +36,8 @@ const (
 	stageBranch
 	stageLate
 	stageAddress // memory instructions, their data included
-	stageArrive  // sm_90's mbarrier arrival
+	stageArrive  // sm_90's mbarrier instructions
+	stageR2UR    // on sm_90
 
 	stagePALU
 	stagePVote
@@ -70,10 +81,13 @@ type Distances struct {
 // MaxDistance exceeds every distance.
 const MaxDistance = 40
 
+// A stageTable holds 0 for a pair with no figure, until Distances.complete has run.
 type stageTable [NumStages][NumStages]uint8
 
+type row = []uint8
+
 // column sets the distances to each of the later stages, from the earlier ones that start at first.
-func (t *stageTable) column(first Stage, distances []uint8, later ...Stage) {
+func (t *stageTable) column(first Stage, distances row, later ...Stage) {
 	for _, l := range later {
 		for i, d := range distances {
 			t[first+Stage(i)][l] = d
@@ -81,20 +95,36 @@ func (t *stageTable) column(first Stage, distances []uint8, later ...Stage) {
 	}
 }
 
-type row = []uint8
+// block sets the distance from each of the earlier stages to each of the later.
+func (t *stageTable) block(earlier []Stage, distance uint8, later ...Stage) {
+	for _, e := range earlier {
+		t.column(e, row{distance}, later...)
+	}
+}
 
-// fill enters the figures that NVIDIA gave Mesa for Ampere and Ada, then Hopper's as seen in ptxas's code.
+// stages lists those from first to last.
+func stages(first, last Stage) (list []Stage) {
+	for s := first; s <= last; s++ {
+		list = append(list, s)
+	}
+	return list
+}
+
+// fill enters the figures that NVIDIA gave Mesa for Ampere and Ada, and then those where ptxas leaves more.
 func (d *Distances) fill(sm int) {
 	d.fillGeneral()
 	d.fillPredicates()
 	d.fillUniform()
+	d.followPtxas()
 	if sm == 90 {
-		d.fillHopper()
+		d.followPtxasOnHopper()
 	}
-	d.UnguardedWAW = d.WAW
 }
 
 func (d *Distances) fillGeneral() {
+	all, late := stages(stageALU, stageR2UR), stages(stageBranch, stageArrive)
+	matrices := stages(stageMMATiny, stageDMMA)
+
 	// Earlier: ALU, CS2R, FMA, wide low and high, three half stages, HFMA2.MMA, double, four MMA sizes.
 	raw := func(distances row, later ...Stage) { d.RAW.column(stageALU, distances, later...) }
 	raw(row{4, 6, 5, 3, 5, 5, 5, 5, 10, 10, 13, 16, 24, 25}, stageALU, stageCS2R)
@@ -105,11 +135,12 @@ func (d *Distances) fillGeneral() {
 	raw(row{5, 6, 5, 3, 5, 5, 4, 5, 10, 10, 13, 16, 24, 25}, stageHalfCompare)
 	raw(row{5, 6, 5, 3, 5, 5, 5, 5, 10, 10, 13, 16, 24, 25}, stageHalfToSingle)
 	raw(row{6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 13, 16, 24, 25}, stageHalfMMA, stageDouble)
-	raw(row{7, 7, 7, 7, 7, 7, 7, 7, 11, 11, 14, 16, 24, 26}, stageMMATiny, stageMMASmall, stageMMALarge, stageDMMA)
+	raw(row{7, 7, 7, 7, 7, 7, 7, 7, 11, 11, 14, 16, 24, 26}, matrices...)
 	raw(row{4, 4, 4, 4, 4, 4, 4, 4, 6, 6, 11, 14, 22, 23}, stageBranch, stageLate)
 	raw(row{5, 5, 5, 5, 5, 5, 5, 5, 7, 7, 12, 15, 23, 24}, stageAddress, stageArrive)
+	d.RAW.block(late, 1, all...) // the scoreboard does the rest
 
-	// Mesa has shorter figures for writes without a guard, which ptxas was not seen to use.
+	// These are the figures for a guarded first write. Mesa has shorter ones for the others.
 	waw := func(distances row, later ...Stage) { d.WAW.column(stageALU, distances, later...) }
 	waw(row{1, 2, 1, 1, 1, 1, 1, 1, 6, 6, 9, 12, 20, 21}, stageALU, stageWideHigh, stageHalf, stageHalfCompare)
 	waw(row{1, 1, 1, 1, 1, 1, 1, 1, 4, 4, 8, 11, 19, 20}, stageCS2R)
@@ -120,29 +151,40 @@ func (d *Distances) fillGeneral() {
 	waw(row{1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 7, 10, 18, 19}, stageDouble)
 	waw(row{2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 4, 8, 16, 17}, stageMMATiny, stageMMASmall)
 	waw(row{2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 4, 8, 16, 16}, stageMMALarge, stageDMMA)
-	waw(row{6, 6, 6, 6, 6, 6, 6, 6, 10, 10, 13, 15, 23, 25}, stageBranch, stageLate, stageAddress, stageArrive)
+	waw(row{6, 6, 6, 6, 6, 6, 6, 6, 10, 10, 13, 15, 23, 25}, late...)
+	d.WAW.block(late, 1, all...)
 
-	// Here the earlier stage is the reader, and the last column is a wide factor.
-	d.WAR.column(stageALU, row{2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 2},
-		stageMMATiny, stageMMASmall, stageMMALarge, stageDMMA, stageBranch, stageLate, stageAddress, stageArrive)
-	d.WAR.column(stageMMALarge, row{7}, stageALU, stageCS2R, stageFMA, stageWideLow, stageWideHigh,
-		stageHalf, stageHalfCompare, stageHalfToSingle, stageHalfMMA, stageBranch)
+	// Here the earlier stage is the reader.
+	arithmetic := append(stages(stageALU, stageHalfMMA), stageWideFactor)
+	d.WAR.block(all, 1, all...)
+	d.WAR.block(arithmetic, 2, matrices...)
+	d.WAR.block(arithmetic, 2, late...)
+	d.WAR.column(stageMMALarge, row{7}, arithmetic...)
+	d.WAR[stageMMALarge][stageBranch] = 7
 }
 
 func (d *Distances) fillPredicates() {
-	// Earlier: ALU, vote, FMA, half, double.
+	all := stages(stagePALU, stagePGuard)
+
+	// Earlier: ALU, vote, FMA, half, double. Mesa has no figures for half comparisons as readers.
 	d.RAW.column(stagePALU, row{4, 4, 5, 5, 6}, stagePALU)
 	d.RAW.column(stagePALU, row{5, 5, 4, 5, 6}, stagePFMA)
 	d.RAW.column(stagePALU, row{13, 13, 13, 13, 6}, stagePDouble)
-	d.RAW.column(stagePALU, row{13, 13, 13, 13, 14}, stagePVote, stagePHalf, stagePLate, stagePGuard)
+	d.RAW.column(stagePALU, row{13, 13, 13, 13, 14}, stagePVote, stagePLate, stagePGuard)
+	d.RAW.column(stagePLate, row{1}, all...)
 
 	d.WAW.column(stagePALU, row{1, 1, 1, 1, 2}, stagePALU, stagePVote, stagePFMA)
 	d.WAW.column(stagePALU, row{9, 9, 9, 1, 10}, stagePHalf)
 	d.WAW.column(stagePALU, row{7, 7, 7, 7, 1}, stagePDouble)
 	d.WAW.column(stagePALU, row{12, 12, 12, 12, 13}, stagePLate)
+	d.WAW.column(stagePLate, row{1}, all...)
+
+	d.WAR.block(all, 1, all...)
 }
 
 func (d *Distances) fillUniform() {
+	registers := stages(stageURALU, stageURBranch)
+
 	// Earlier: uniform ALU, UMOV or VOTEU, ULDC.
 	d.RAW.column(stageURALU, row{4, 2, 2}, stageURALU)
 	d.RAW.column(stageURALU, row{7, 2, 2}, stageURMove)
@@ -150,29 +192,47 @@ func (d *Distances) fillUniform() {
 	d.RAW.column(stageURALU, row{6, 2, 2}, stageURVector)
 	d.RAW.column(stageURALU, row{9, 2, 2}, stageURLate)
 	d.RAW.column(stageURALU, row{10, 3, 3}, stageURBranch)
-	d.WAW.column(stageURALU, row{7}, stageURMove, stageURLoad)
+	d.RAW.column(stageURLate, row{1}, registers...)
+
+	d.WAW.column(stageURALU, row{1, 1, 1}, stageURALU)
+	d.WAW.column(stageURALU, row{7, 1, 1}, stageURMove, stageURLoad)
 	d.WAW.column(stageURALU, row{11, 4, 4}, stageURLate, stageURFromVector)
+	d.WAW.column(stageURLate, row{1}, registers...)
+
+	d.WAR.block(registers, 1, registers...)
 	d.WAR.column(stageURALU, row{3}, stageURMove, stageURLoad)
 
 	// Earlier: uniform ALU, VOTEU.
+	predicates := stages(stageUPALU, stageUPBranch)
 	d.RAW.column(stageUPALU, row{4, 1}, stageUPALU)
 	d.RAW.column(stageUPALU, row{6, 1}, stageUPVector)
 	d.RAW.column(stageUPALU, row{11, 5}, stageUPGuard)
 	d.RAW.column(stageUPALU, row{9, 2}, stageUPBranch)
-	d.WAW[stageUPALU][stageUPVote] = 7
+	d.WAW.column(stageUPALU, row{1, 1}, stageUPALU)
+	d.WAW.column(stageUPALU, row{7, 1}, stageUPVote)
+	d.WAR.block(predicates, 1, predicates...)
 	d.WAR.column(stageUPALU, row{2, 1, 2}, stageUPVote)
 }
 
-func (d *Distances) fillHopper() {
+// followPtxas enters what ptxas does on every target, where Mesa has no figure or a lower one.
+func (d *Distances) followPtxas() {
+	d.RAW[stagePHalf][stagePHalf] = 5
+}
+
+// followPtxasOnHopper enters what it does for sm_90, which Mesa has no tables for.
+func (d *Distances) followPtxasOnHopper() {
 	d.RAW.column(stageHalfMMA, row{8, 8}, stageHalfMMA, stageDouble)
-	// R2UR has no scoreboard there, and takes as long as a predicate does to reach a guard.
-	for later := stageURALU; later <= stageURBranch; later++ {
-		d.RAW[stageURFromVector][later], d.WAW[stageURFromVector][later] = 13, 13
+	// ptxas leaves 7 in probes, but 8 before the first register of an operand throughout the corpus.
+	d.RAW.block(stages(stageFMA, stageWideHigh), 8, stages(stageMMATiny, stageDMMA)...)
+
+	// R2UR has no scoreboard there. It reads as the ALU does, and takes as long as a predicate does to reach a guard.
+	for earlier := stageALU; earlier <= stageDMMA; earlier++ {
+		d.RAW[earlier][stageR2UR] = d.RAW[earlier][stageALU]
 	}
+	d.RAW.column(stageURFromVector, row{13}, stages(stageURALU, stageURBranch)...)
+	d.RAW.column(stagePFromVector, row{13}, stages(stagePALU, stagePGuard)...)
 	d.WAW[stageURFromVector][stageURFromVector] = 2
-	for later := stagePALU; later <= stagePGuard; later++ {
-		d.RAW[stagePFromVector][later], d.WAW[stagePFromVector][later] = 13, 13
-	}
+	d.WAW[stagePALU][stagePFromVector] = 2
 }
 
 // joinWideHalves times both halves of IMAD.WIDE's result as the later, and both of its addend as a
@@ -180,31 +240,53 @@ func (d *Distances) fillHopper() {
 func (d *Distances) joinWideHalves() {
 	d.RAW[stageWideLow] = d.RAW[stageWideHigh]
 	for earlier := range d.RAW {
-		d.RAW[earlier][stageWideLow], d.RAW[earlier][stageWideHigh] = d.RAW[earlier][stageWideFactor], d.RAW[earlier][stageWideFactor]
+		d.RAW[earlier][stageWideLow] = d.RAW[earlier][stageWideFactor]
+		d.RAW[earlier][stageWideHigh] = d.RAW[earlier][stageWideFactor]
 	}
 }
 
 // undercut lowers the distances that ptxas was seen to undercut. docs/verifier.md lists the cases.
 func (d *Distances) undercut(sm int) {
-	d.RAW[stageDMMA], d.WAW[stageDMMA] = [NumStages]uint8{}, [NumStages]uint8{}
-	d.RAW[stageFMA][stageArrive] = 4
-	if sm == 90 {
-		d.RAW[stagePFromVector][stagePALU], d.WAW[stagePFromVector][stagePALU] = 8, 8
-		d.WAW[stageURALU][stageURFromVector] = 7
-	}
-	d.UnguardedWAW = d.WAW
+	general := stages(stageALU, stageR2UR)
+	d.RAW.column(stageDMMA, row{1}, general...)
+	d.WAW.column(stageDMMA, row{1}, general...)
 	d.UnguardedWAW[stagePALU][stagePHalf] = 8
-	if sm == 90 {
-		d.UnguardedWAW[stageALU][stageWideLow] = 1
+	if sm != 90 {
+		return
 	}
+	for earlier := stageALU; earlier < stageDMMA; earlier++ {
+		d.RAW[earlier][stageArrive] = d.RAW[earlier][stageLate]
+	}
+	d.RAW.block(stages(stageFMA, stageWideHigh), 7, stages(stageMMATiny, stageDMMA)...)
+	d.RAW[stagePFromVector][stagePALU] = 8
+	d.WAW[stagePFromVector][stagePALU] = 8
+	d.WAW.column(stageURALU, row{7, 1, 1}, stageURFromVector)
+	d.UnguardedWAW[stageALU][stageWideLow] = 1
 }
 
-func (d *Distances) setHorizons() {
+// complete gives every pair that has no figure the most cautious one, and sets the horizons.
+func (d *Distances) complete() {
+	var longest uint8
 	for earlier := range NumStages {
 		for later := range NumStages {
 			d.AfterWrite[earlier] = max(d.AfterWrite[earlier], d.RAW[earlier][later], d.WAW[earlier][later])
 			d.AfterRead[earlier] = max(d.AfterRead[earlier], d.WAR[earlier][later])
 		}
-		d.BeforeEscape[earlier] = max(d.RAW[earlier][stageALU], d.RAW[earlier][stageFMA], d.RAW[earlier][stagePALU], d.RAW[earlier][stageURVector])
+		longest = max(longest, d.AfterWrite[earlier])
+	}
+	for earlier := range NumStages {
+		d.AfterWrite[earlier] = cmp.Or(d.AfterWrite[earlier], longest)
+		d.AfterRead[earlier] = cmp.Or(d.AfterRead[earlier], longest)
+		// What unknown code does first is likely arithmetic. The other files' columns have no figure.
+		for _, reader := range [...]Stage{stageALU, stageFMA, stagePALU, stageURVector, stageUPVector} {
+			d.BeforeEscape[earlier] = max(d.BeforeEscape[earlier], d.RAW[earlier][reader])
+		}
+		d.BeforeEscape[earlier] = cmp.Or(d.BeforeEscape[earlier], longest)
+		for later := range NumStages {
+			d.RAW[earlier][later] = cmp.Or(d.RAW[earlier][later], d.AfterWrite[earlier])
+			d.WAW[earlier][later] = cmp.Or(d.WAW[earlier][later], d.AfterWrite[earlier])
+			d.WAR[earlier][later] = cmp.Or(d.WAR[earlier][later], d.AfterRead[earlier])
+			d.UnguardedWAW[earlier][later] = cmp.Or(d.UnguardedWAW[earlier][later], d.WAW[earlier][later])
+		}
 	}
 }

@@ -43,19 +43,19 @@ type node struct {
 	quiet      int32 // the cycle from which no distance to it, or to anything before it, matters
 	gap        int16 // cycles to the next instruction
 	lead       int16 // cycles of padding before it, after its label
+	flushes    uint8 // dummy shared loads to put before it
 	flags      nodeFlags
 }
 
 type nodeFlags uint8
 
 const (
-	labelled    nodeFlags = 1 << iota // a direct branch goes here
-	stops                             // the next instruction does not follow it
-	leaves                            // it goes to code that is not followed: a call, a return or an indirect branch
-	drains                            // it waits for every scoreboard that is pending
-	kept                              // see ControlOptions.Keep
-	guarded                           // a predicate may keep it from running
-	flushesLoad                       // dummy shared loads go before it
+	labelled nodeFlags = 1 << iota // a direct branch goes here
+	stops                          // the next instruction does not follow it
+	leaves                         // it goes to code that is not followed: a call, a return or an indirect branch
+	drains                         // it waits for every scoreboard that is pending
+	kept                           // see ControlOptions.Keep
+	guarded                        // a predicate may keep it from running
 )
 
 // Set gives a kernel's instructions their stalls, yields, scoreboards and reuse flags, in place.
@@ -117,6 +117,8 @@ func (c *Controller) describe(keep []bool) {
 			n.flags |= leaves | drains
 		case sass.NOP, sass.ENDCOLLECTIVE:
 			n.flags |= drains // a NOP follows an acquiring load, as CCTL.IVALL does at wider scopes
+		case sass.FENCE, sass.SYNCSExch:
+			c.nodes[i+1].flags |= drains // nothing else keeps an mbarrier's users behind its initialization
 		case sass.CCTL:
 			if in.Mods.Mode() == sass.CacheIVAll {
 				n.flags |= drains
@@ -138,22 +140,25 @@ func (c *Controller) touchesOf(i int32) []sass.Touch {
 }
 
 // markLoadFlushes finds each LDGSTS that may follow another use of shared memory. It could overtake
-// that use, so ptxas puts three loads that never run between them, and on sm_90 before the first.
+// that use, so ptxas puts loads that never run between them, and on sm_90 before the first. Before
+// sm_90 it does the same for every ARRIVES.
 func (c *Controller) markLoadFlushes() {
 	dirty, dummies := c.target.SM >= 90, 0
 	for i := range c.insts {
 		in, n := &c.insts[i], &c.nodes[i]
-		dirty = dirty || n.flags&labelled != 0
-		switch {
-		case in.Op == sass.LDS && in.NeverRuns():
-			if dummies++; dummies >= sass.FlushLoads {
-				dirty = false
-			}
+		if n.flags&labelled != 0 {
+			dirty, dummies = true, 0
+		}
+		if in.Op == sass.LDS && in.NeverRuns() {
+			dummies++
+			dirty = dirty && dummies < c.model.FlushLoads(sass.LDGSTS)
 			continue
+		}
+		if n.flags&kept == 0 && (in.Op == sass.LDGSTS && dirty || in.Op == sass.ARRIVES) {
+			n.flushes = uint8(max(c.model.FlushLoads(in.Op)-dummies, 0))
+		}
+		switch {
 		case in.Op == sass.LDGSTS:
-			if dirty && n.flags&kept == 0 {
-				n.flags |= flushesLoad
-			}
 			dirty = false
 		case n.flags&(leaves|stops) != 0, n.timing.Class == sass.ClassShared, n.timing.Class == sass.ClassBarrier,
 			in.Op == sass.LD, in.Op == sass.ST, in.Op == sass.ATOM:
@@ -195,7 +200,7 @@ func (c *Controller) hasLateResult(i int32) bool {
 	if !c.nodes[i].timing.Variable() {
 		return false
 	}
-	if len(touches) > 0 && touches[len(touches)-1].Write {
+	if len(touches) > 0 && touches[len(touches)-1].Write || in.Op == sass.FENCE || in.Op == sass.SYNCSExch {
 		return true
 	}
 	if !in.Op.Has(sass.MayLoad) || in.Op.Info().Dsts == 0 || in.NeverRuns() {
@@ -255,7 +260,7 @@ func (c *Controller) setStalls() (grows bool) {
 		if n.jump >= 0 || n.flags&leaves != 0 {
 			n.lead, n.gap = n.lead+n.gap, 0 // padding after a branch would be skipped
 		}
-		grows = grows || n.gap > 0 || n.lead > 0 || n.flags&flushesLoad != 0
+		grows = grows || n.gap > 0 || n.lead > 0 || n.flushes > 0
 	}
 	return grows
 }
@@ -273,10 +278,8 @@ func (c *Controller) expand(insts []sass.Inst) ([]sass.Inst, []int32) {
 		n := &c.nodes[i]
 		c.moved[i] = int32(len(out))
 		pad(n.lead)
-		if n.flags&flushesLoad != 0 {
-			for range sass.FlushLoads {
-				out = append(out, sass.Inst{Op: sass.LDS, Guard: sass.NotPT, Control: sass.Control{Stall: 1}})
-			}
+		for range n.flushes {
+			out = append(out, sass.Inst{Op: sass.LDS, Guard: sass.NotPT, Control: sass.Control{Stall: 1}})
 		}
 		out = append(out, insts[i])
 		pad(n.gap)

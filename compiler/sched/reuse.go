@@ -17,7 +17,7 @@ func (c *Controller) setReuse() {
 	var unbroken int32              // the cache holds from this instruction on
 	for i := range int32(len(c.insts)) {
 		in, n := &c.insts[i], &c.nodes[i]
-		if n.flags&(labelled|flushesLoad) != 0 {
+		if n.flags&labelled != 0 || n.flushes > 0 {
 			unbroken = i
 		}
 		slots := in.Op.Info().Slots

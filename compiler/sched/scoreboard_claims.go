@@ -229,9 +229,7 @@ func (c *Controller) firstNeed(cl *claim, from int32) int32 {
 			if at = b.links[k]; at.inst < from || !cl.sources && in.Excludes(&c.insts[at.inst]) {
 				continue
 			}
-			if !cl.sources || !inMemoryQueue(&c.nodes[cl.inst]) || !inMemoryQueue(&c.nodes[at.inst]) {
-				need = min(need, at.inst)
-			}
+			need = min(need, at.inst)
 			break
 		}
 	}

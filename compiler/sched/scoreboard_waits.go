@@ -5,16 +5,14 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// pending holds 16 bits for each register: the scoreboards that guard a write to it, those that
-// guard a read of it, and otherReader. Four registers share a word, so that a
-// wait or a join goes through them quickly.
+// pending holds 16 bits for each register: the scoreboards that guard a write to it, and those that
+// guard a read of it. Four registers share a word, so that a wait or a join goes through them quickly.
 type pending [sass.NumRegs / 4]uint64
 
 const (
 	readersShift = sass.NumScoreboards
 	writers      = allScoreboards
 	readers      = allScoreboards << readersShift
-	otherReader  = 1 << 12 // some reader is not in the memory queue
 	everyLane    = 0x0001_0001_0001_0001
 )
 
@@ -37,10 +35,6 @@ func (p *pending) join(other *pending) bool {
 	}
 	return news != 0
 }
-
-// inMemoryQueue reports whether the instruction reads its sources after every earlier one that is in
-// that queue too, so that it may overwrite theirs.
-func inMemoryQueue(n *node) bool { return n.timing.Queue.Sources() == sass.QueueShared }
 
 // region is a run of instructions that is entered only at its start.
 type region struct {
@@ -149,7 +143,7 @@ func (b *boardState) ours() (mask uint8) {
 // conflicts returns the scoreboards that an instruction must wait for, and whether it shares a
 // register with a pending write in other lanes.
 func (c *Controller) conflicts(state *pending, i, regionStart int32) (boards uint8, shares bool) {
-	w, n := &c.waits, &c.nodes[i]
+	w := &c.waits
 	for _, t := range c.touchesOf(i) {
 		guards := state.get(t.Reg)
 		if guards&(writers|readers) == 0 {
@@ -161,7 +155,7 @@ func (c *Controller) conflicts(state *pending, i, regionStart int32) (boards uin
 		} else {
 			boards |= uint8(guards & writers)
 		}
-		if t.Write && (guards&otherReader != 0 || !inMemoryQueue(n)) {
+		if t.Write {
 			boards |= uint8(guards & readers >> readersShift)
 		}
 	}
@@ -175,10 +169,6 @@ func (c *Controller) issue(state *pending, i int32, shares bool) {
 	if sources == 0 {
 		sources = results
 	}
-	var queue uint64
-	if !inMemoryQueue(n) {
-		queue = otherReader
-	}
 	for _, t := range c.touchesOf(i) {
 		if t.Write {
 			w.lastWrite[t.Reg] = i
@@ -187,12 +177,9 @@ func (c *Controller) issue(state *pending, i int32, shares bool) {
 			continue
 		}
 		guards := state.get(t.Reg)
-		if guards&readers == 0 {
-			guards &= writers
-		}
 		switch {
 		case !t.Write && sources != 0:
-			guards |= sources<<readersShift | queue
+			guards |= sources << readersShift
 		case t.Write && results != 0:
 			if w.soleWriter[t.Reg] = i; shares {
 				w.soleWriter[t.Reg] = -1

@@ -2,6 +2,36 @@ package verify
 
 import "github.com/rules-cubin/rules_cubin/compiler/sass"
 
+// On sm_90 an mbarrier is initialized by FENCE and then SYNCS.EXCH, and published by BAR. Each must wait
+// for the one before, on every path. So their effects are followed as if they were registers.
+const (
+	noEffect = sass.NumRegs + iota
+	fenceEffect
+	initializationEffect
+)
+
+// effectOf returns the effect that the operation writes.
+func effectOf(op sass.Op) sass.Reg {
+	switch op {
+	case sass.FENCE:
+		return fenceEffect
+	case sass.SYNCSExch:
+		return initializationEffect
+	}
+	return noEffect
+}
+
+// awaitedBy returns the effect that the operation reads.
+func awaitedBy(op sass.Op) sass.Reg {
+	switch op {
+	case sass.SYNCSExch:
+		return fenceEffect
+	case sass.BAR:
+		return initializationEffect
+	}
+	return noEffect
+}
+
 // checkOrdering checks the waits and paddings that order memory rather than registers. Each rule
 // concerns neighbours in one block.
 func (v *Verifier) checkOrdering() *Hazard {
@@ -26,6 +56,30 @@ func (v *Verifier) checkOrdering() *Hazard {
 	return nil
 }
 
+// checkArrivals checks that no ARRIVES can overtake the copies that it is to wait for. Those are taken to be
+// the ones before it in the layout.
+func (v *Verifier) checkArrivals() *Hazard {
+	need := v.model.FlushLoads(sass.ARRIVES)
+	lastCopy, dummies := int32(-1), 0
+	for i := range int32(len(v.program.Insts)) {
+		in := &v.program.Insts[i]
+		switch {
+		case in.Op == sass.LDGSTS:
+			lastCopy, dummies = i, 0
+		case in.Op == sass.LDS && in.NeverRuns():
+			dummies++
+		case in.Op == sass.ARRIVES && lastCopy >= 0 && dummies < need:
+			return v.missingFlush(lastCopy, i, "the arrival may overtake this copy")
+		}
+	}
+	return nil
+}
+
+func (v *Verifier) missingFlush(first, second int32, problem string) *Hazard {
+	loads := v.model.FlushLoads(v.program.Insts[second].Op)
+	return v.hazard(MissingFlush, first, second, "%s: put %d of @!PT LDS RZ, [RZ] before it", problem, loads)
+}
+
 func (v *Verifier) checkOrder(previous, i int32, waited uint8, dummies int) *Hazard {
 	first, second := &v.program.Insts[previous], &v.program.Insts[i]
 	done := waited&first.WriteSB.Mask() != 0
@@ -39,8 +93,9 @@ func (v *Verifier) checkOrder(previous, i int32, waited uint8, dummies int) *Haz
 			return v.hazard(MissingWait, previous, i, "the collective ends before its instruction is done")
 		}
 	case second.Op == sass.LDGSTS:
-		if dummies < sass.FlushLoads && (first.Op == sass.BAR || v.steps[previous].timing.Class == sass.ClassShared) {
-			return v.hazard(MissingFlush, previous, i, "the copy may overtake this use of shared memory: put %d of @!PT LDS RZ, [RZ] before it", sass.FlushLoads)
+		usesShared := first.Op == sass.BAR || v.steps[previous].timing.Class == sass.ClassShared
+		if usesShared && dummies < v.model.FlushLoads(second.Op) {
+			return v.missingFlush(previous, i, "the copy may overtake this use of shared memory")
 		}
 	}
 	if first.Op == sass.MEMBAR && v.target.SM >= 90 && v.steps[i].timing.Pipe == sass.PipeMemory && waited&first.ReadSB.Mask() == 0 {

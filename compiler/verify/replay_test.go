@@ -36,7 +36,7 @@ func (r *replay) step(i int) string {
 			r.await(sass.SB(board), int(in.Args[1].Value))
 		}
 	}
-	now := &executed{index: i, cycle: r.cycle, timing: r.model.Timing(in.Op, in.Mods)}
+	now := &executed{index: i, cycle: r.cycle, timing: r.model.LeastTiming(in.Op, in.Mods)}
 	now.reading, now.writing = now.timing.Variable(), now.timing.Variable()
 	if !in.NeverRuns() {
 		var summary sass.Summary
@@ -82,7 +82,7 @@ func (r *replay) conflict(first *executed, a sass.Touch, second *executed, b sas
 	need, pending := d.RAW[a.Stage][b.Stage], first.writing
 	switch {
 	case !a.Write:
-		need, pending = d.WAR[a.Stage][b.Stage], first.reading && (p.Sources() != q.Sources() || q == sass.QueueOther)
+		need, pending = d.WAR[a.Stage][b.Stage], first.reading && !first.timing.Overwriters.Has(q)
 	case b.Write:
 		if need, pending = d.WAW[a.Stage][b.Stage], pending && (p != q || !q.WritesInOrder()); !x.Guarded() && !y.Guarded() {
 			need = d.UnguardedWAW[a.Stage][b.Stage]

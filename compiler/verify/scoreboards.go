@@ -18,13 +18,14 @@ type group struct {
 type key struct {
 	// cover counts, for each scoreboard, the instructions that set it and cannot finish before the
 	// group does. A wait that leaves fewer than that outstanding releases the group.
-	cover     [sass.NumScoreboards]uint8
-	boards    uint8 // those whose count is not zero
-	queue     sass.Queue
-	write     bool
-	early     bool  // a write that is done by the time that the sources are read
-	inherited bool  // from a caller
-	guard     uint8 // the predicate under which the instructions ran, or 0 if that is not known
+	cover       [sass.NumScoreboards]uint8
+	boards      uint8 // those whose count is not zero
+	queue       sass.Queue
+	overwriters sass.QueueSet // whose instructions may overwrite the registers with no wait
+	write       bool
+	early       bool  // a write that is done by the time that the sources are read
+	inherited   bool  // from a caller
+	guard       uint8 // the predicate under which the instructions ran, or 0 if that is not known
 }
 
 // precedes reports whether the group is done before a later instruction of the given queue.
@@ -190,6 +191,11 @@ func (v *Verifier) runBlock(b int32) *Hazard {
 				}
 			}
 		}
+		if effect := awaitedBy(in.Op); effect != noEffect && s.writing.has(effect) {
+			if h := v.checkTouch(i, sass.Touch{Reg: effect}); h != nil {
+				return h
+			}
+		}
 		if v.steps[i].timing.Variable() {
 			v.issue(i)
 		}
@@ -251,7 +257,7 @@ func (v *Verifier) checkTouch(i int32, t sass.Touch) *Hazard {
 		switch {
 		case !g.regs.has(t.Reg), !g.write && !t.Write:
 		case guard != 0 && g.guard == guard^1 && t.Reg < sass.ZeroReg: // in other lanes
-		case t.Write && g.precedes(timing.Queue):
+		case t.Write && g.overwriters.Has(timing.Queue):
 			if !in.Guarded() {
 				g.regs.remove(t.Reg) // this instruction's own group takes its place
 			}
@@ -276,8 +282,15 @@ func (v *Verifier) checkSettled(i int32) *Hazard {
 func (v *Verifier) issue(i int32) {
 	s, in, queue := &v.boards, &v.program.Insts[i], v.steps[i].timing.Queue
 	results := group{key: key{queue: queue, write: true, guard: guardCode(in.Guard)}}
-	sources := group{key: key{queue: queue.Sources(), guard: results.guard}}
-	predicate := group{key: key{queue: queue, write: true, early: true, guard: results.guard}}
+	if queue.WritesInOrder() && !v.Cautious {
+		results.overwriters = 1 << queue
+	}
+	sources := group{key: key{queue: queue.Sources(), overwriters: v.steps[i].timing.Overwriters, guard: results.guard}}
+	predicate := results
+	predicate.early = true
+	if effect := effectOf(in.Op); effect != noEffect {
+		results.regs.add(effect)
+	}
 	for _, t := range v.touchesOf(i) {
 		if t.Write && t.Reg >= firstPredicate && in.Op == sass.ATOM {
 			predicate.regs.add(t.Reg) // it says which space the address is in
@@ -392,7 +405,7 @@ func (s *boardState) enter(block int32, g *group) bool {
 // implies reports whether a register that is pending under k is at least as restricted as under other.
 func (k *key) implies(other *key) bool {
 	if k.queue != other.queue || k.write != other.write || k.early != other.early || k.inherited != other.inherited ||
-		k.boards&^other.boards != 0 || k.guard != 0 && k.guard != other.guard {
+		k.boards&^other.boards != 0 || k.overwriters&^other.overwriters != 0 || k.guard != 0 && k.guard != other.guard {
 		return false
 	}
 	for n, count := range k.cover {
@@ -413,10 +426,14 @@ func (v *Verifier) missingWait(i int32, r sass.Reg, g *group) *Hazard {
 	} else if setter.ReadSB != sass.NoScoreboard {
 		board = setter.ReadSB
 	}
-	if board == sass.NoScoreboard {
-		return v.hazard(MissingWait, first, i, "%s may not be %s yet, and the first instruction sets no scoreboard for it", registerName(r), action)
+	problem := setter.Op.String() + " may not be done yet"
+	if r < sass.NumRegs {
+		problem = registerName(r) + " may not be " + action + " yet"
 	}
-	return v.hazard(MissingWait, first, i, "%s may not be %s yet: wait for scoreboard %d", registerName(r), action, board.Index())
+	if board == sass.NoScoreboard {
+		return v.hazard(MissingWait, first, i, "%s, and the first instruction sets no scoreboard for it", problem)
+	}
+	return v.hazard(MissingWait, first, i, "%s: wait for scoreboard %d", problem, board.Index())
 }
 
 // findSetter searches back from an instruction for the nearest that may have put r in the group,
@@ -438,9 +455,10 @@ func (v *Verifier) findSetter(from int32, r sass.Reg, g *group) int32 {
 		at := queue[0]
 		for i := at.end - 1; i >= v.graph.Blocks[at.block].Start; i-- {
 			in := &v.program.Insts[i]
-			if v.steps[i].timing.Queue.Sources() == g.queue.Sources() && slices.ContainsFunc(v.touchesOf(i), func(t sass.Touch) bool {
+			touches := slices.ContainsFunc(v.touchesOf(i), func(t sass.Touch) bool {
 				return t.Reg == r && t.Late && t.Write == g.write
-			}) {
+			})
+			if v.steps[i].timing.Queue.Sources() == g.queue.Sources() && (touches || effectOf(in.Op) == r) {
 				if at.waited&in.WriteSB.Mask() == 0 && (g.write || at.waited&in.ReadSB.Mask() == 0) {
 					return i
 				}

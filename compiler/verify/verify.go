@@ -26,7 +26,7 @@ type Program struct {
 
 // Verifier checks programs. The zero value is ready, and keeps its memory from one to the next.
 type Verifier struct {
-	// Cautious demands the distances that the scheduler keeps, even where ptxas does less.
+	// Cautious demands the distances and waits that the scheduler keeps, even where ptxas does less.
 	Cautious bool
 
 	target    *target.Target
@@ -82,7 +82,7 @@ func (v *Verifier) Check(t *target.Target, p Program) error {
 	}
 	for _, check := range [...]func(*Verifier) *Hazard{
 		(*Verifier).checkFlow, (*Verifier).checkDistances, (*Verifier).checkScoreboards,
-		(*Verifier).checkOrdering, (*Verifier).checkReuse,
+		(*Verifier).checkOrdering, (*Verifier).checkArrivals, (*Verifier).checkReuse,
 	} {
 		if h := check(v); h != nil {
 			return h
@@ -99,7 +99,12 @@ func (v *Verifier) describe() *Hazard {
 	for i := range int32(n) {
 		in := &v.program.Insts[i]
 		s := &v.steps[i]
-		s.timing, s.firstTouch, s.guarded = v.model.Timing(in.Op, in.Mods), int32(len(v.touches)), in.Guarded()
+		s.firstTouch, s.guarded = int32(len(v.touches)), in.Guarded()
+		if v.Cautious {
+			s.timing = v.model.Timing(in.Op, in.Mods)
+		} else {
+			s.timing = v.model.LeastTiming(in.Op, in.Mods)
+		}
 		in.Summarize(&summary)
 		if h := v.checkRegisters(i, summary.Reads()); h != nil {
 			return h

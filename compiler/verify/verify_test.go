@@ -42,6 +42,18 @@ func TestRules(t *testing.T) {
 		{"double on Hopper", target.SM90, verify.ReadAfterWrite, `
 			DADD R0, R2, R4; stall={8|7}
 			DADD R0, R0, R4; stall=1`},
+		{"half comparisons", target.SM86, verify.ReadAfterWrite, `
+			HSETP2.LT.AND P0, P1, R0, R1, PT; stall={5|4}
+			HSETP2.LT.AND P2, P3, R2, R3, P0; stall=1`},
+		{"high product", target.SM80, verify.ReadAfterWrite, `
+			IMAD.HI.U32 R0, R1, R2, RZ; stall={4|3}
+			FADD R3, R0, R2; stall=1`},
+		{"product to a matrix on Hopper", target.SM90, verify.ReadAfterWrite, `
+			IMAD R4, R1, R2, RZ; stall={7|6}
+			HMMA.16816.F32 R12, R4, R8, RZ; stall=1`},
+		{"to a uniform register on Hopper", target.SM90, verify.ReadAfterWrite, `
+			FADD R0, R1, R2; stall={5|4}
+			R2UR UR6, R0; stall=1`},
 		{"under a guarded write", target.SM86, verify.ReadAfterWrite, `
 			HMMA.16816.F32 R0, R4, R8, RZ; stall=15
 			NOP; stall=5
@@ -112,6 +124,26 @@ func TestRules(t *testing.T) {
 			STL [R1], R4; stall=2
 			{STS [R2], R5|MUFU.RCP R6, R5}; stall=2 read=0
 			MOV R4, RZ; stall=1 wait=0`},
+		{"only shared loads follow a store", target.SM86, verify.MissingWait, `
+			STL [R1], R4; stall=2
+			{LDS R4, [R2]|LDL R4, [R1]}; stall=2 write=0`},
+		{"nothing follows a global load", target.SM86, verify.MissingWait, `
+			LDG.E R4, [R2.64]; stall=2 write=0 read=1
+			LDS R2, [R6]; stall=2 write=0 {wait=1|}`},
+		{"on Hopper another does", target.SM90, verify.MissingWait, `
+			LDG.E R4, desc[UR4][R2.64]; stall=2 write=0
+			{LDG.E R2, desc[UR4][R6.64]|LDS R2, [R6]}; stall=2 write=0`},
+		{"fence before an mbarrier", target.SM90, verify.MissingWait, `
+			FENCE.VIEW.ASYNC.S; stall=2 write=0
+			SYNCS.EXCH.64 URZ, [UR8], UR6; stall=1 {wait=0|}`},
+		{"barrier after an mbarrier", target.SM90, verify.MissingWait, `
+			@P0 BRA join; stall=5
+			SYNCS.EXCH.64 URZ, [UR8], UR6; stall=2 write=1
+		join:
+			BAR.SYNC.DEFER_BLOCKING 0x0; stall=6 {wait=1|}`},
+		{"uniform source of an mbarrier", target.SM90, verify.MissingWait, `
+			SYNCS.EXCH.64 URZ, [UR8], UR6; stall=2 read=0
+			UMOV UR7, 0x1; stall=1 {wait=0|}`},
 		{"counted wait", target.SM86, verify.MissingWait, `
 			LDS R4, [R2]; stall=2 write=3
 			LDS R5, [R2]; stall=2 write=3
@@ -157,6 +189,13 @@ func TestRules(t *testing.T) {
 			@!PT LDS RZ, [RZ]; stall=1
 			{@!PT LDS RZ, [RZ]|NOP}; stall=1
 			LDGSTS.E [R0], [R2.64]; stall=1`},
+		{"arrival after a copy", target.SM86, verify.MissingFlush, `
+			LDGSTS.E [R0], [R2.64]; stall=1
+			@!PT LDS RZ, [RZ]; stall=1
+			@!PT LDS RZ, [RZ]; stall=1
+			@!PT LDS RZ, [RZ]; stall=1
+			{@!PT LDS RZ, [RZ]|NOP}; stall=1
+			ARRIVES.LDGSTSBAR.64 [UR6]; stall=1`},
 		{"wait too soon", target.SM86, verify.EarlyWait, `
 			MUFU.RCP R0, R1; stall={2|1} write=0
 			MOV R2, R0; stall=1 wait=0`},
