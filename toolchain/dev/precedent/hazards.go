@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	horizon       = 48 // cycles, more than any fixed latency
-	branchesAhead = 3  // how many taken branches an excursion follows
+	horizon           = 48 // cycles, more than any fixed latency
+	branchesAhead     = 3  // how many taken branches an excursion follows
+	longestALULatency = 13 // cycles for which a source may hold an ordinary instruction back
 )
 
 // A hazard has rules for the cycles after a fixed latency, and one for the wait after a queued instruction.
@@ -32,7 +33,7 @@ func newHazard(what string) hazard {
 }
 
 func distanceRule(wording string) *rule {
-	return &rule{wording: "cycles: " + wording, enough: 30, across: &rule{}}
+	return &rule{wording: "cycles: " + wording, enough: 10, across: &rule{}}
 }
 
 var (
@@ -216,21 +217,25 @@ func (w *walker) noteCycles(t topic, since event, incidental bool) {
 	}
 }
 
-// stalledForNothing reports whether the code idled before this instruction, and not for one of its sources.
-func (w *walker) stalledForNothing(in *inst) bool {
-	const longestALULatency = 13
-	return w.idled && !slices.ContainsFunc(in.reads, func(u use) bool {
-		writer := w.writer[u.register]
-		return writer.step != 0 && w.now.cycle-writer.cycle <= longestALULatency
-	})
+// newestSource returns the last instruction to write one of this one's sources.
+func (w *walker) newestSource(in *inst) event {
+	var newest event
+	for _, u := range in.reads {
+		if w.writer[u.register].step > newest.step {
+			newest = w.writer[u.register]
+		}
+	}
+	return newest
 }
 
 func (w *walker) noteHazards(in *inst) {
+	// A distance is a sign of a limit only where the code idled for it, and not for a source that came later.
+	newest := w.newestSource(in)
 	for _, u := range in.reads {
-		w.notePair(&readAfterWrite, w.writer[u.register], in, u, false)
+		writer := w.writer[u.register]
+		w.notePair(&readAfterWrite, writer, in, u, !w.idled || writer.step != newest.step)
 	}
-	// A register is mostly overwritten when other things allow, so most of these distances say nothing of a limit.
-	incidental := !w.stalledForNothing(in)
+	incidental := !w.idled || newest.step != 0 && w.now.cycle-newest.cycle <= longestALULatency
 	for _, u := range in.writes {
 		u.role = asOperand
 		// A read in between has put the two writes in order, and is judged for itself.

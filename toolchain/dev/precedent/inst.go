@@ -89,6 +89,8 @@ type parser struct {
 	mentions []mention // its registers
 }
 
+func newParser() *parser { return &parser{forms: map[string]*form{}} }
+
 // A mention is a register as the text names it, which may stand for a pair or more.
 type mention struct {
 	register register

@@ -85,13 +85,19 @@ func compare(ctx context.Context, d *disassembler, ours, theirs []*kernel) (*Rep
 	if err != nil {
 		return nil, err
 	}
+	j := judgeCode(ours, theirs)
+	err = observeUnprintedBits(ctx, d, ours, theirs, j.note)
+	return &Report{Findings: j.findings(), Habits: j.habits(), Ours: len(ours), Theirs: len(theirs)}, err
+}
+
+// judgeCode makes the comparisons that need no more from nvdisasm.
+func judgeCode(ours, theirs []*kernel) *judge {
 	markQueued(ours, theirs)
-	j := &judge{evidence{}, map[topic]*charge{}, evidence{}}
+	j := &judge{evidence: evidence{}, charges: map[topic]*charge{}, shown: evidence{}}
 	observe(theirs, j.evidence.note)
 	observe(ours, j.note)
 	compareAttributes(ours, theirs, j.note)
-	err = observeUnprintedBits(ctx, d, ours, theirs, j.note)
-	return &Report{Findings: j.findings(), Habits: j.habits(), Ours: len(ours), Theirs: len(theirs)}, err
+	return j
 }
 
 func observe(kernels []*kernel, note noter) {
@@ -124,7 +130,7 @@ func decode(ctx context.Context, d *disassembler, kernels []*kernel) error {
 	if err != nil {
 		return err
 	}
-	p := &parser{forms: map[string]*form{}}
+	p := newParser()
 	for _, body := range bodies {
 		*insts[body] = *p.parse(d.text(body))
 	}

@@ -23,8 +23,7 @@ var (
 )
 
 // companions are the instructions that ptxas adds to another one, to make it work.
-var companions = names("@!PT LDS", "NOP", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR", "CCTL", "B2R", "WARPSYNC",
-	"ENDCOLLECTIVE")
+var companions = names("@!PT LDS", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR", "CCTL", "B2R", "WARPSYNC", "ENDCOLLECTIVE")
 
 func names(texts ...string) []name {
 	var all []name
@@ -133,7 +132,7 @@ func (w *walker) noteOrder(in *inst) {
 			incidental = w.now.cycle-e.cycle > horizon
 		}
 		if earlier.queued {
-			w.noteFigure(t, w.certainty(e, false), incidental)
+			w.noteFigure(t, figureOf(w.certainty(e, false) >= waitedLaterAlike), incidental)
 		}
 	}
 	w.latest = slices.DeleteFunc(w.latest, func(e event) bool { return w.kernel.code[e.index].sequenceName() == own })
