@@ -134,13 +134,9 @@ func (f *Failure) Save(folder string) (string, error) {
 }
 
 func (p *Program) caseFiles(name string, want []byte) (map[string][]byte, error) {
-	type object = map[string]any
 	var args []object
-	for _, region := range pointerParameters {
-		args = append(args, object{"buffer": "memory", "offset": p.regionOffset(region)})
-	}
-	for _, scalar := range p.scalars {
-		args = append(args, object{fmt.Sprint("u", scalar.class.width()): scalar.bits})
+	for _, parameter := range p.parameters() {
+		args = append(args, parameter.argument())
 	}
 	description, err := json.Marshal(object{
 		"ptx": name + ".ptx",

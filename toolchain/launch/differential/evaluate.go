@@ -6,6 +6,14 @@ import (
 	"slices"
 )
 
+// The evaluator runs a block's threads in one of the orders that PTX allows: those at the earliest
+// statement go first, all at once. A callee's statements count as lying just after the call. So threads
+// that part meet again where the generator's constructs end, which is where aligned operations expect them.
+//
+// A thread at a collective or a barrier is not ready, and the others run on, into later statements, later
+// iterations or other functions, until rendezvous.go finds its partners. That is why calls do not use Go's
+// stack. There is one frame for each path of calls, which threads enter and leave at their own pace.
+
 // Bounds on an evaluation, past which a program counts as one that does not end.
 const (
 	maxSteps     = 20_000
@@ -23,25 +31,36 @@ func undefinedIf(condition bool, why undefinedError) {
 	}
 }
 
-// machine evaluates one block. Its threads advance together, those at the earliest statement first,
-// so that they meet again where the generator's constructs end.
+// machine evaluates one block.
 type machine struct {
 	program *Program
 	block   int
 	alive   uint64
 	regions []*region
-	frame   *frame
-	depth   int
+	frame   *frame // of the statement that runs
 	steps   int
+
+	waitingRoom
+	gateCleared bool // the locks in shared memory are ready for use
 
 	temporaries []*lanes
 	inUse       int
 }
 
+// frame holds a function's state for all threads that reach it by one path of calls.
 type frame struct {
+	*function
+	caller  *frame
+	site    int // the caller's statement
+	depth   int
+	callees []*frame
+
+	ready []uint64 // the threads that are about to run each statement, or to pass the last one
+	next  int      // no thread is ready before this statement, nor in a call before it
+
 	values  []lanes
 	defined []uint64
-	args    []*lanes
+	args    []lanes
 	results []lanes
 	stored  []uint64 // the threads that have set each result
 	locals  int      // its first region
@@ -59,10 +78,9 @@ func (p *Program) evaluate() (memory []byte, err error) {
 		}
 	}()
 	memory = p.initialMemory()
-	m := &machine{program: p}
-	for m.block = range p.blocks {
-		m.alive, m.regions, m.steps = ones(p.threads()), p.regions(memory, m.block), 0
-		m.call(0, m.alive, nil, nil)
+	for block := range p.blocks {
+		m := &machine{program: p, block: block, alive: ones(p.threads()), regions: p.regions(memory, block)}
+		m.run()
 	}
 	return memory, nil
 }
@@ -80,57 +98,172 @@ func merge(into, from *lanes, active uint64) {
 	}
 }
 
-func (m *machine) call(index int, active uint64, args, results []*lanes) {
-	undefinedIf(m.depth == maxCallDepth, "the recursion is too deep")
-	f, caller := &m.program.functions[index], m.frame
-	m.frame = &frame{
-		values: make([]lanes, f.variables), defined: make([]uint64, f.variables),
-		args: args, results: make([]lanes, len(results)), stored: make([]uint64, len(results)), locals: len(m.regions),
-	}
-	m.regions = append(m.regions, make([]*region, localArrays)...)
-	m.depth++
-	m.run(f.statements, active)
-	for i, result := range results {
-		undefinedIf(active&m.alive&^m.frame.stored[i] != 0, "a function returns no value")
-		merge(result, &m.frame.results[i], active)
-	}
-	m.depth--
-	m.regions, m.frame = m.regions[:m.frame.locals], caller
-}
-
-func (m *machine) run(statements []statement, active uint64) {
-	waiting := make([]uint64, len(statements)+1)
-	waiting[0] = active
-	for at := 0; at < len(statements); {
-		s, active, next := &statements[at], waiting[at], at+1
-		if waiting[at] = 0; active == 0 {
-			at = next
-			continue
-		}
+func (m *machine) run() {
+	kernel := m.newFrame(&m.program.functions[0])
+	kernel.resume(0, m.alive)
+	for m.frame = kernel.earliest(); m.frame != nil; m.frame = kernel.earliest() {
 		m.steps++
 		undefinedIf(m.steps > maxSteps, "it runs too long")
-		inUse := m.inUse
-		args := m.values(s.args, active)
-		taken := m.passing(s, active)
-		switch s.kind {
-		case operation:
-			m.assign(s, taken, args)
-		case branch:
-			undefinedIf(s.isUniform && taken != 0 && taken != active, "a uniform branch diverges")
-			for choice, threads := range choices(args, taken, len(s.targets)) {
-				to := slices.IndexFunc(statements, func(l statement) bool { return l.kind == label && l.targets[0] == s.targets[choice] })
-				waiting[to] |= threads
-				next = min(next, to)
-			}
-		case exit:
-			m.alive &^= taken
-		}
-		if s.kind >= branch {
-			active &^= taken
-		}
-		waiting[at+1] |= active & m.alive
-		m.inUse, at = inUse, next
+		m.inUse = 0
+		m.step(m.frame, m.frame.next)
 	}
+	undefinedIf(m.alive != 0, "threads wait for ever")
+}
+
+func (m *machine) newFrame(code *function) *frame {
+	f := &frame{
+		function: code, ready: make([]uint64, len(code.statements)+1),
+		values: make([]lanes, code.variables), defined: make([]uint64, code.variables), locals: len(m.regions),
+	}
+	m.regions = append(m.regions, make([]*region, localArrays)...)
+	return f
+}
+
+// resume makes threads ready to run a statement.
+func (f *frame) resume(at int, threads uint64) {
+	f.ready[at] |= threads
+	for ; f != nil && threads != 0; at, f = f.site, f.caller {
+		f.next = min(f.next, at)
+	}
+}
+
+// earliest returns the frame, this one or below it, whose next statement is to run. It is nil if no thread is ready.
+func (f *frame) earliest() *frame {
+	for ; f.next < len(f.ready); f.next++ {
+		if f.ready[f.next] != 0 {
+			return f
+		}
+		for _, callee := range f.callees {
+			if callee.site != f.next {
+				continue
+			}
+			if found := callee.earliest(); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+// step runs one statement for the threads that are ready for it.
+func (m *machine) step(f *frame, at int) {
+	active := f.ready[at]
+	f.ready[at] = 0
+	if at == len(f.statements) {
+		m.leave(active)
+		return
+	}
+	s := &f.statements[at]
+	args := m.values(s.args, active)
+	taken := m.passing(s, active)
+	f.resume(at+1, active&^taken)
+	switch {
+	case taken == 0:
+	case s.kind == label:
+		f.resume(at+1, taken)
+	case s.kind == branch:
+		undefinedIf(s.isUniform && taken != active, "a uniform branch diverges")
+		for choice, threads := range choices(args, taken, len(s.targets)) {
+			f.resume(f.find(s.targets[choice]), threads)
+		}
+	case s.kind == leave:
+		m.leave(taken)
+	case s.kind == exit:
+		m.exit(taken)
+	case s.op.isCall:
+		m.call(at, taken, args)
+	case s.op.meets != nil:
+		m.wait(at, taken, args)
+	default:
+		results := m.newTemporaries(len(s.results))
+		m.operate(s.op, taken, args, results)
+		f.complete(at, taken, results)
+	}
+}
+
+// find returns the place of a label.
+func (f *function) find(number int) int {
+	for at := range f.statements {
+		if s := &f.statements[at]; s.kind == label && s.targets[0] == number {
+			return at
+		}
+	}
+	panic("differential: a branch has no target")
+}
+
+// complete gives threads the results of a statement, and lets them go on.
+func (f *frame) complete(at int, threads uint64, results []*lanes) {
+	for i, v := range f.statements[at].results {
+		merge(&f.values[v.index], results[i], threads)
+		f.defined[v.index] |= threads
+	}
+	f.resume(at+1, threads)
+}
+
+func (m *machine) call(at int, active uint64, args []*lanes) {
+	callees := m.frame.statements[at].op.callees
+	choice := args[:bit(len(callees) > 1)]
+	args = args[len(choice):]
+	for i, threads := range choices(choice, active, len(callees)) {
+		callee := m.calleeFrame(at, &m.program.functions[callees[i]], len(args))
+		for i, arg := range args {
+			merge(&callee.args[i], arg, threads)
+		}
+		m.forget(callee, threads)
+		callee.resume(0, threads)
+	}
+}
+
+// calleeFrame returns the frame for calls of a function from a statement of the current frame.
+func (m *machine) calleeFrame(at int, code *function, args int) *frame {
+	caller := m.frame
+	i := slices.IndexFunc(caller.callees, func(f *frame) bool { return f.site == at && f.function == code })
+	if i >= 0 {
+		return caller.callees[i]
+	}
+	undefinedIf(caller.depth == maxCallDepth, "the recursion is too deep")
+	results := len(caller.statements[at].results)
+	f := m.newFrame(code)
+	f.caller, f.site, f.depth = caller, at, caller.depth+1
+	f.args, f.results, f.stored = make([]lanes, args), make([]lanes, results), make([]uint64, results)
+	caller.callees = append(caller.callees, f)
+	return f
+}
+
+// forget makes what threads left in a frame on an earlier call undefined.
+func (m *machine) forget(f *frame, threads uint64) {
+	for _, sets := range [][]uint64{f.defined, f.stored} {
+		for i := range sets {
+			sets[i] &^= threads
+		}
+	}
+	for _, r := range m.regions[f.locals:][:localArrays] {
+		if r == nil {
+			continue
+		}
+		for t := range members(threads) {
+			clear(r.defined[t*sliceSize:][:sliceSize])
+		}
+	}
+}
+
+func (m *machine) leave(threads uint64) {
+	f := m.frame
+	if f.caller == nil {
+		m.exit(threads)
+		return
+	}
+	results := make([]*lanes, len(f.results))
+	for i := range results {
+		undefinedIf(threads&^f.stored[i] != 0, "a function returns no value")
+		results[i] = &f.results[i]
+	}
+	f.caller.complete(f.site, threads, results)
+}
+
+func (m *machine) exit(threads uint64) {
+	m.alive &^= threads
+	m.release()
 }
 
 // choices splits the threads by the value of the first argument, or gives them all choice 0 without one.
@@ -165,19 +298,12 @@ func (m *machine) passing(s *statement, active uint64) uint64 {
 	return passed
 }
 
-func (m *machine) assign(s *statement, active uint64, args []*lanes) {
-	if active == 0 {
-		return
+func (m *machine) newTemporaries(count int) []*lanes {
+	list := make([]*lanes, count)
+	for i := range list {
+		list[i] = m.temporary()
 	}
-	results := make([]*lanes, len(s.results))
-	for i := range results {
-		results[i] = m.temporary()
-	}
-	m.operate(s.op, active, args, results)
-	for i, v := range s.results {
-		merge(&m.frame.values[v.index], results[i], active)
-		m.frame.defined[v.index] |= active
-	}
+	return list
 }
 
 func (m *machine) temporary() *lanes {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 )
 
 // feature is a kind of statement.
@@ -21,6 +20,11 @@ const (
 	collectives
 	barriers
 	exits
+	meetings
+	sharedHeaders
+	retries
+	waits
+	layouts
 	featureCount
 )
 
@@ -28,14 +32,17 @@ const (
 // rare combinations are common in some.
 type generator struct {
 	*rand.Rand
-	program  *Program
-	families [familyCount]int
-	features [featureCount]int
-	classes  [dataClasses]int
-	depth    int      // of expressions
-	liked    []uint64 // constants
-	callees  []callee
-	labels   int
+	program   *Program
+	families  [familyCount]int
+	features  [featureCount]int
+	classes   [dataClasses]int
+	depth     int      // of expressions
+	liked     []uint64 // constants
+	callees   []callee
+	labels    int
+	helpers   int      // how many more functions may be made for one call
+	constants symbol   // the module's table in constant memory
+	symbols   []symbol // of the module
 	scope
 }
 
@@ -48,7 +55,8 @@ type scope struct {
 	recent   [dataClasses][]*expr
 	table    []pointer // to memory that nothing writes
 	roaming  []pointer // in variables that statements may change
-	returns  func()    // emits an early return, if the function allows one
+	own      []symbol  // the function's variables and parameters
+	sums     *expr     // the counters' address, if locks are in use
 	position
 }
 
@@ -60,7 +68,9 @@ type position struct {
 	targets    []int // labels that any thread may jump to
 	counters   []counter
 	pointers   []pointer
-	readOnly   bool // other threads may be reading this thread's memory
+	readOnly   bool   // other threads may be reading this thread's memory
+	returns    func() // emits an early return, if one is allowed
+	scatter    func() // emits a site of the meeting that is under way, if one may stand anywhere
 }
 
 // Generate returns the program with the given seed. A seed gives the same program until this package changes.
@@ -84,6 +94,7 @@ func generate(seed uint64, random *rand.Rand) *Program {
 	g := &generator{Rand: random, program: &Program{seed: seed, functions: make([]function, 1)}}
 	g.chooseStyle()
 	g.chooseLaunch()
+	g.moduleSymbols()
 	if g.features[calls] > 0 {
 		for range 1 + g.IntN(2) {
 			g.addCallees()
@@ -128,10 +139,24 @@ func (g *generator) chooseStyle() {
 		g.features[conditionals], g.features[loops], g.features[jumps], g.features[tangles] = some(70, 5), some(60, 4), some(50, 3), some(20, 2)
 		g.features[calls], g.features[collectives], g.features[barriers], g.features[exits] = some(25, 4), some(30, 5), some(20, 2), some(20, 1)
 	}
+	g.features[meetings], g.features[sharedHeaders], g.features[retries] = some(25, 5), some(10, 3), some(10, 3)
+	g.features[waits], g.features[layouts] = some(8, 3), some(20, 4)
+	g.helpers = g.IntN(4)
+	if g.chance(3) {
+		g.chooseLegacyStyle()
+	}
 	g.depth = pick(g, 1, 2, 2, 3, 3, 4)
 	for range 4 {
 		g.liked = append(g.liked, g.edgeInteger(pick(g, 16, 32, 32, 64)))
 	}
+}
+
+// chooseLegacyStyle keeps to what sm_60 has, and to structured control flow, after which its warps are together.
+func (g *generator) chooseLegacyStyle() {
+	g.program.legacy = true
+	g.families = [familyCount]int{additive: 2, multiplicative: 1, logical: 2, shifting: 1, selecting: 1}
+	g.classes = [dataClasses]int{b32: 4, b64: 1, pred: 1}
+	g.features = [featureCount]int{assignments: 6, conditionals: 2, loops: 1, calls: g.IntN(2), retries: 4}
 }
 
 // The kernel's first scalars hold these values, which the compiler cannot know.
@@ -150,36 +175,25 @@ func (g *generator) chooseLaunch() {
 		p.scalars = append(p.scalars, g.constant(c))
 	}
 	p.input = make([]byte, p.regionOffset(counterRegion))
-	for word := range slices.Chunk(p.input, 8) {
+	for chunk := range slices.Chunk(p.input, 8) {
 		if c := g.class(); c.width() == 64 {
-			putBytes(word, g.datum(c))
+			putBytes(chunk, g.datum(c))
 		} else {
-			for part := range slices.Chunk(word, max(c.width()/8, 2)) {
+			for part := range slices.Chunk(chunk, max(c.width()/8, 2)) {
 				putBytes(part, g.datum(c))
 			}
 		}
 	}
 }
 
-// The kernel's first parameters point to these regions. Two point to the same one.
-var pointerParameters = []int{tableRegion, scratchRegion, scratchRegion, counterRegion, outputRegion}
-
-func (g *generator) kernelHeader(registerLimit bool) string {
-	var params []string
-	for i := range pointerParameters {
-		params = append(params, fmt.Sprintf(".param .u64 pointer%d", i))
-	}
-	for i, scalar := range g.program.scalars {
-		params = append(params, fmt.Sprintf(".param .%s scalar%d", classes[scalar.class].register, i))
-	}
-	header := ".visible .entry test(\n\t" + strings.Join(params, ",\n\t") + ")"
+func (g *generator) launchBounds(registerLimit bool) string {
 	switch block := g.program.block; {
 	case registerLimit:
-		header += fmt.Sprint("\n.maxnreg ", pick(g, 24, 24, 28, 32, 40, 64))
+		return fmt.Sprint("\n.maxnreg ", pick(g, 24, 24, 28, 32, 40, 64))
 	case g.chance(30):
-		header += fmt.Sprintf("\n%s %d, %d", pick(g, ".reqntid", ".maxntid"), block[0], block[1])
+		return fmt.Sprintf("\n%s %d, %d", pick(g, ".reqntid", ".maxntid"), block[0], block[1])
 	}
-	return header
+	return ""
 }
 
 func (g *generator) kernel() {
@@ -196,12 +210,22 @@ func (g *generator) kernel() {
 	if g.chance(10) {
 		predicates = 6 + g.IntN(14)
 	}
-	g.header = g.kernelHeader(pressure || g.chance(8))
+	g.program.bounds = g.launchBounds(pressure || g.chance(8))
 	g.kernelPointers()
+	g.prepareGates()
 	g.declare(variables, predicates)
 	g.body(g.budget)
+	if g.features[meetings] > 0 && g.chance(40) {
+		g.lastMeeting()
+	}
 	g.storeOutputs()
+	g.fitAggregate()
 	g.program.functions[0] = g.function
+}
+
+// uses reports whether the program may have any of the features.
+func (g *generator) uses(features ...feature) bool {
+	return slices.ContainsFunc(features, func(f feature) bool { return g.features[f] > 0 })
 }
 
 func (g *generator) newVariable(c class, s spread) *variable {
@@ -303,6 +327,9 @@ func (g *generator) body(count int) {
 	counters, pointers := len(g.counters), len(g.pointers)
 	for ; count > 0 && g.budget > 0; count-- {
 		g.budget--
+		if g.scatter != nil && g.chance(25) {
+			g.scatter()
+		}
 		if !g.statement(feature(g.weighted(g.features[:]))) {
 			g.assign()
 		}
@@ -330,10 +357,22 @@ func (g *generator) statement(f feature) bool {
 		return g.call()
 	case f == collectives && g.mask != nil:
 		g.collective()
+	case (f == collectives || f == meetings) && g.mask == nil && g.chance(15):
+		g.collectiveAmongActive()
 	case f == barriers && g.wholeBlock && nests && !g.readOnly:
 		g.barrier()
 	case f == exits:
 		g.exit()
+	case f == meetings && g.mask != nil && nests:
+		g.meeting()
+	case f == sharedHeaders && g.mask != nil && nests:
+		g.sharedHeader()
+	case f == retries && nests:
+		g.retry()
+	case f == waits && g.sums != nil && len(g.counters) <= 1:
+		g.waitForOthers()
+	case f == layouts:
+		g.observeLayout()
 	default:
 		return false
 	}
@@ -345,7 +384,7 @@ func (g *generator) storeOutputs() {
 	outputs := slices.DeleteFunc(slices.Concat(g.pool[:]...), func(*variable) bool { return g.chance(10) })
 	g.Shuffle(len(outputs), func(i, j int) { outputs[i], outputs[j] = outputs[j], outputs[i] })
 	g.program.outputs = max(len(outputs), 1)
-	base := g.hold(g.slice(g.globalPointer(len(pointerParameters)-1), g.globalThread(), 8*g.program.outputs))
+	base := g.hold(g.slice(g.globalPointer(outputPointer), g.globalThread(), 8*g.program.outputs))
 	for i, v := range outputs {
 		value := toBits(read(v))
 		t := transfer{space: global, address: addr, offset: 8 * i, element: integer{width: value.class.width()}, count: 1, register: value.class}

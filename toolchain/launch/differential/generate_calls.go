@@ -6,13 +6,21 @@ import (
 	"strings"
 )
 
-// signature is the interface of functions. The first parameter is a generic pointer, and the second
-// bounds the depth of recursion.
+// signature is the interface of functions.
 type signature struct {
 	params, results []class
-	byValue         bool // the parameters travel as one struct
+	controls        int  // how many of the parameters come before those that hold random data
+	structAlign     int  // if not 0, the parameters travel as one struct with this alignment
 	converged       bool // the whole block must call it together
 }
+
+// The first parameters of a function.
+const (
+	memoryParameter = iota // a generic pointer
+	countParameter         // bounds the depth of recursion, or counts meetings
+	maskParameter          // for collectives
+	sumsParameter          // only where locks are in use
+)
 
 // callee is a function, or several that a call chooses among.
 type callee struct {
@@ -23,7 +31,9 @@ type callee struct {
 const slotSize = 8
 
 // declarations returns the .param variables for the given classes, and the place of each value.
-func declarations(name string, list []class, asStruct bool) (declared, places []string) {
+// With an alignment, the values form one struct.
+func declarations(name string, list []class, align int) (declared, places []string) {
+	asStruct := align != 0
 	for i, c := range list {
 		if asStruct {
 			places = append(places, fmt.Sprintf("[%s+%d]", name, slotSize*i))
@@ -33,17 +43,21 @@ func declarations(name string, list []class, asStruct bool) (declared, places []
 		}
 	}
 	if asStruct {
-		declared = []string{fmt.Sprintf(".param .align %d .b8 %s[%d]", slotSize, name, slotSize*len(list))}
+		size := roundUp(slotSize*len(list), align)
+		declared = []string{fmt.Sprintf(".param .align %d .b8 %s[%d]", align, name, size)}
 	}
 	return declared, places
 }
 
 func (s signature) inputs(name string) (declared, places []string) {
-	return declarations(name, s.params, s.byValue)
+	return declarations(name, s.params, s.structAlign)
 }
 
 func (s signature) outputs(name string) (declared, places []string) {
-	return declarations(name, s.results, len(s.results) > 1)
+	if len(s.results) <= 1 {
+		return declarations(name, s.results, 0)
+	}
+	return declarations(name, s.results, max(s.structAlign, slotSize))
 }
 
 // prototype returns the signature as PTX writes it around a function's name.
@@ -56,62 +70,119 @@ func (s signature) prototype(name string) string {
 	return text
 }
 
-func (g *generator) addCallees() {
+// newCallee returns one function or several, still without bodies, with so many random parameters and results.
+func (g *generator) newCallee(params, results int) callee {
 	passed := func(count int) (list []class) {
 		for range count {
 			list = append(list, pick(g, b32, b32, b64, pick(g, b32, f32, f64)))
 		}
 		return list
 	}
-	c := callee{signature: signature{
-		params: append(of(addr, b32), passed(pick(g, 1, 2, 2, 3, 12, 22))...), results: passed(pick(g, 0, 1, 1, 1, 1, 2, 5, 14)),
-		byValue: g.chance(20), converged: g.features[collectives]+g.features[barriers] > 0 && g.chance(50),
-	}}
+	controls := of(addr, b32, b32)
+	if g.uses(waits) {
+		controls = append(controls, addr)
+	}
+	var c callee
+	c.params, c.results, c.controls = append(controls, passed(params)...), passed(results), len(controls)
+	if g.chance(20 + 10*g.features[layouts]) {
+		c.structAlign = pick(g, slotSize, g.alignment(128))
+	}
 	for range pick(g, 1, 1, 1, 2, 3) {
 		c.functions = append(c.functions, len(g.program.functions))
 		g.program.functions = append(g.program.functions, function{})
 	}
+	return c
+}
+
+// define makes each of the callee's functions. Body emits what lies between the prologue and the last return.
+func (g *generator) define(c callee, body func(params []*expr)) {
+	outer := g.scope
 	for _, index := range c.functions {
-		g.program.functions[index] = g.callee(c, index)
+		name := fmt.Sprint("function", index)
+		g.scope = scope{budget: pick(g, 1, 3, 6, 10), table: []pointer{g.constTable()}}
+		g.header = ".func " + c.prototype(name)
+		params := g.prologue(c.signature)
+		body(params)
+		g.leave(c.signature)
+		g.program.functions[index] = g.function
+		g.symbols = append(g.symbols, symbol{name: name, function: index, align: functionAlign})
 	}
+	g.scope = outer
+}
+
+// prologue loads the parameters and starts the variables.
+func (g *generator) prologue(s signature) (params []*expr) {
+	_, places := s.inputs("in")
+	for i, c := range s.params {
+		text := fmt.Sprintf("ld.param.%s $A, %s", classes[c].register, places[i])
+		if s.structAlign != 0 && g.uses(layouts) && g.chance(25) {
+			text = fmt.Sprintf("mov.u64 %%td, in\nld.local.%s $A, [%%td+%d]", classes[c].register, slotSize*i)
+		}
+		varies := pick(g, varying, varying, mostlyUniform)
+		if s.converged && i == countParameter {
+			varies = uniform
+		}
+		e := source(text, c, varies, func(m *machine, thread int) uint64 { return m.frame.args[i][thread] })
+		params = append(params, g.hold(e))
+		if i >= s.controls {
+			g.pool[c] = append(g.pool[c], params[i].variable)
+		}
+	}
+	if s.structAlign != 0 {
+		g.own = append(g.own, symbol{name: "in", space: local, align: s.structAlign})
+	}
+	if g.uses(waits) {
+		g.sums = params[sumsParameter]
+	}
+	g.pointers = []pointer{{address: params[memoryParameter], room: roamingRoom, align: 16, mayBeLocal: true}}
+	g.localPointers(20)
+	g.declare(pick(g, 0, 0, 1, 3, 3, 14), 0)
+	return params
+}
+
+func (g *generator) leave(s signature) {
+	g.storeResults(s)
+	g.emit(statement{kind: leave})
+}
+
+// addCallees adds functions that any later code may call.
+func (g *generator) addCallees() {
+	c := g.newCallee(pick(g, 1, 2, 2, 3, 11, 21), pick(g, 0, 1, 1, 1, 1, 2, 5, 14))
+	c.converged = g.uses(collectives, barriers, meetings, sharedHeaders) && g.chance(50)
+	g.define(c, func(params []*expr) {
+		if c.converged {
+			g.mask, g.wholeBlock = constant(b32, fullWarp), true
+		} else {
+			g.returns = func() { g.leave(c.signature) }
+		}
+		g.body(g.budget / 2)
+		if g.chance(40) {
+			g.recurse(c, params[countParameter])
+		}
+		g.body(g.budget)
+	})
 	g.callees = append(g.callees, c)
 }
 
-func (g *generator) callee(c callee, index int) function {
-	g.scope = scope{budget: pick(g, 1, 3, 6, 10), table: []pointer{g.constTable()}}
-	g.header = ".func " + c.prototype(fmt.Sprint("function", index))
-	var params []*expr
-	_, places := c.inputs("in")
-	for i, class := range c.params {
-		e := source(fmt.Sprintf("ld.param.%s $A, %s", classes[class].register, places[i]), class, pick(g, varying, varying, mostlyUniform),
-			func(m *machine, thread int) uint64 { return m.frame.args[i][thread] })
-		params = append(params, g.hold(e))
-		if i >= 2 {
-			g.pool[class] = append(g.pool[class], params[i].variable)
+// recurse calls the function that is being made, once or in a loop, unless the depth is used up.
+func (g *generator) recurse(c callee, depth *expr) {
+	done := g.newLabel()
+	g.branchIf(binary("setp.le.s32", depth, word(0)), false, done)
+	g.nested(func() {
+		switch {
+		case g.chance(45):
+			g.emitCall(c, plus(depth, minusOne), word(0))
+		case c.converged:
+			g.countDown(depth, func(left *expr) {
+				g.emitCall(c, left, word(0))
+				g.body(1)
+				g.regroup()
+			})
+		default:
+			g.repeatWhile(depth, func(left *expr) *expr { return g.outcome(g.emitCall(c, left, word(0))) })
 		}
-	}
-	g.pointers = []pointer{{address: params[0], room: roamingRoom, align: 16, mayBeLocal: true}}
-	g.localPointers(20)
-	g.declare(pick(g, 0, 1, 3, 3, 14), 0)
-	returns := func() {
-		g.storeResults(c.signature)
-		g.emit(statement{kind: leave})
-	}
-	if c.converged {
-		g.mask, g.wholeBlock = constant(b32, fullWarp), true
-	} else {
-		g.returns = returns
-	}
-	g.body(g.budget / 2)
-	if !c.converged && g.chance(35) {
-		done := g.newLabel()
-		g.branchIf(apply(named("setp.eq.u32"), params[1], constant(b32, 0)), false, done)
-		g.nested(func() { g.emitCall(c, plus(params[1], 1<<32-1)) })
-		g.place(done)
-	}
-	g.body(g.budget)
-	returns()
-	return g.function
+	})
+	g.place(done)
 }
 
 func (g *generator) storeResults(s signature) {
@@ -133,36 +204,54 @@ func (g *generator) storeResults(s signature) {
 }
 
 func (g *generator) call() bool {
-	if len(g.callees) == 0 {
-		return false
+	_, called := g.callAny()
+	return called
+}
+
+// callAny calls one of the shared functions if it can, and returns the results.
+func (g *generator) callAny() ([]*variable, bool) {
+	if len(g.callees) == 0 || g.readOnly {
+		return nil, false
 	}
 	c := pick(g, g.callees...)
 	if c.converged && !g.wholeBlock {
-		return false
+		return nil, false
 	}
-	g.emitCall(c, pick(g, constant(b32, uint64(g.IntN(3))), g.masked(g.leaf(b32, varying), 3)))
-	return true
+	depth := pick(g, word(g.IntN(3)), g.upToThree(c.choiceSpread()))
+	results := g.emitCall(c, depth, word(0))
+	if g.uses(collectives, barriers) && g.chance(30) {
+		g.regroup()
+	}
+	return results, true
 }
 
-func (g *generator) emitCall(c callee, depth *expr) {
+// choiceSpread says how much the function and the depth that a call chooses may vary.
+func (c callee) choiceSpread() spread {
+	if c.converged {
+		return uniform
+	}
+	return varying
+}
+
+func (g *generator) emitCall(c callee, count, mask *expr) []*variable {
 	var args []*expr
 	if len(c.functions) > 1 && g.chance(80) {
-		limit := pick(g, varying, uniform)
-		if c.converged {
-			limit = uniform
-		}
-		args = append(args, apply(named("rem.u32"), g.leaf(b32, limit), constant(b32, uint64(len(c.functions)))))
+		args = append(args, binary("rem.u32", g.leaf(b32, pick(g, c.choiceSpread(), uniform)), word(len(c.functions))))
 	} else {
 		c.functions = []int{pick(g, c.functions...)}
 	}
 	anywhere := pointer{address: g.pointers[0].toGeneric().address}
-	args = slices.Concat(args, []*expr{g.addressFor(anywhere), depth}, g.arguments(c.params[2:], 1, pick(g, varying, mostlyUniform)))
-	g.emitWithResults(statement{op: c.callOp(g.chance(50)), args: args}, varying)
+	args = append(args, g.addressFor(anywhere), count, mask)
+	if g.uses(waits) {
+		args = append(args, g.sums)
+	}
+	args = append(args, g.arguments(c.params[c.controls:], 1, pick(g, varying, mostlyUniform))...)
+	return g.emitAbsorbed(statement{op: c.callOp(g.chance(50)), args: args})
 }
 
 // callOp returns a call. If there is a choice of functions, its first argument makes it.
 func (c callee) callOp(viaTable bool) *op {
-	o := &op{results: c.results, args: c.params, callees: c.functions, unguarded: true, registersOnly: true}
+	o := &op{results: c.results, args: c.params, isCall: true, callees: c.functions, unguarded: true, registersOnly: true}
 	lines, target, prototype := []string{"{"}, fmt.Sprint("function", c.functions[0]), ""
 	indirect := len(c.functions) > 1
 	if indirect {
@@ -184,12 +273,6 @@ func (c callee) callOp(viaTable bool) *op {
 		lines = append(lines, fmt.Sprintf("ld.param.%s $%c, %s", classes[class].register, 'A'+i, outputPlaces[i]))
 	}
 	o.text = strings.Join(append(lines, "}"), "\n")
-	o.exec = func(m *machine, active uint64, args, results []*lanes) {
-		choice := args[:bit(indirect)]
-		for i, threads := range choices(choice, active, len(c.functions)) {
-			m.call(c.functions[i], threads, args[len(choice):], results)
-		}
-	}
 	return o
 }
 
@@ -200,7 +283,8 @@ func (c callee) chooseFunction(o *op, viaTable bool) []string {
 		names[i] = fmt.Sprint("function", index)
 	}
 	if viaTable {
-		o.moduleNeeds = fmt.Sprintf(".global .u64 %s_table[%d] = {%s};\n", names[0], len(names), strings.Join(names, ", "))
+		table := fmt.Sprintf(".global .u64 %s_table[%d] = {%s};\n", names[0], len(names), strings.Join(names, ", "))
+		o.moduleNeeds = []string{table}
 		return []string{"mov.u64 %td, " + names[0] + "_table", "mad.wide.u32 %td, $a, 8, %td", "ld.global.u64 %td, [%td]"}
 	}
 	lines := []string{"mov.u64 %td, " + names[0]}

@@ -75,15 +75,7 @@ func (g *generator) deepNest(depth int) {
 // partlyDefined writes a register in some threads only, and later reads it in just those.
 func (g *generator) partlyDefined() {
 	condition, v := g.hold(g.condition(varying)), g.newVariable(g.class(), varying)
-	under := func(emit func()) {
-		skip := g.newLabel()
-		g.branchIf(condition, true, skip)
-		g.nested(func() {
-			g.diverge()
-			emit()
-		})
-		g.place(skip)
-	}
+	under := func(emit func()) { g.skipUnless(condition, emit) }
 	if write := assignment(v, g.expr(v.class, g.depth, varying)); !write.op.unguarded && g.chance(50) {
 		write.guard = condition
 		g.emit(write)
@@ -97,7 +89,7 @@ func (g *generator) partlyDefined() {
 func (g *generator) diamond() {
 	condition, otherwise := g.condition(pick(g, uniform, varying, varying)), g.newLabel()
 	masks := [2]*expr{}
-	if condition.spread != uniform && g.mask != nil && g.features[collectives] > 0 && g.chance(50) {
+	if condition.spread != uniform && g.mask != nil && g.uses(collectives, meetings) && g.chance(50) {
 		condition = g.hold(condition)
 		masks[0] = g.hold(apply(ballot, condition, g.mask))
 		masks[1] = g.hold(apply(ballot, apply(named("not.pred"), condition), g.mask))
@@ -224,8 +216,7 @@ func (g *generator) loop() {
 	if !converged {
 		v.spread = max(v.spread, mostlyUniform)
 	}
-	value := read(v)
-	value.bound = true
+	value := readHere(v)
 	g.emit(assignment(v, in.start))
 	top, latch, end := g.newLabel(), g.newLabel(), g.newLabel()
 	goesOn := apply(in.test, value, bound)
@@ -235,7 +226,7 @@ func (g *generator) loop() {
 		test := g.branchIf
 		switch {
 		case converged:
-		case g.mask != nil && g.features[collectives] > 0 && g.chance(50):
+		case g.mask != nil && g.uses(collectives, meetings) && g.chance(50):
 			g.mask, g.wholeBlock = g.hold(g.mask), false
 			test = func(condition *expr, negated bool, to int) {
 				g.emit(assignment(g.mask.variable, apply(ballot, condition, g.mask)))
@@ -328,59 +319,27 @@ func (g *generator) tangle() {
 	g.place(labels[len(labels)-1])
 }
 
-// everyLane reports whether all 32 lanes of each warp are here.
-func (g *generator) everyLane() bool {
-	return g.mask != nil && g.mask.isConstant() && g.features[exits] == 0 && g.program.threads()%warpSize == 0
-}
-
-func (g *generator) collective() {
-	value := func(c class) *expr {
-		return g.expr(c, min(g.depth, 2), pick(g, varying, varying, varying, mostlyUniform))
-	}
-	var s statement
-	switch draw := g.IntN(10); {
-	case draw == 0:
-		g.emit(statement{op: warpSync, args: []*expr{g.mask}})
-		return
-	case draw == 1 && g.everyLane():
-		g.emitWithResults(statement{op: multiplyMatrices, args: g.arguments(multiplyMatrices.args, 0, varying)}, uniform)
-		return
-	case draw < 5:
-		s.op = pick(g, votes()...)
-		s.args = []*expr{value(s.op.args[0]), g.mask}
-	case g.everyLane():
-		s.op = shuffle(pick(g, shuffleModes...), pick(g, 32, 32, 32, 16, 8), pick(g, b32, b32, b32, pred))
-		s.args = []*expr{value(b32), pick(g, constant(b32, uint64(g.IntN(warpSize))), constant(b32, 1), g.masked(value(b32), 31)), g.mask}
-	default:
-		lastLane := apply(named("bfind.u32"), apply(ballot, constant(pred, 1), g.mask))
-		s.op, s.args = shuffle("idx", warpSize, b32), []*expr{value(b32), lastLane, g.mask}
-	}
-	if g.chance(12) {
-		s.op, s.args = twoSites(s.op), append([]*expr{g.condition(varying), value(s.op.args[0])}, s.args...)
-	}
-	g.emitWithResults(s, uniform)
-}
-
-// barrier emits a barrier, or two with a stretch between them in which threads read each other's memory.
-func (g *generator) barrier() {
-	if g.everyLane() && g.chance(25) {
-		g.emitWithResults(statement{op: pick(g, reducingBarriers...), args: []*expr{g.condition(varying)}}, uniform)
-		return
-	}
-	if g.chance(15) {
-		g.emit(statement{op: splitBarrier, args: []*expr{g.condition(varying)}})
-	} else {
-		g.emit(statement{op: pick(g, plainBarriers...)})
-	}
-	if len(g.pointers) == 0 {
-		return
-	}
+// skipUnless emits code for the threads in which the condition holds.
+func (g *generator) skipUnless(condition *expr, emit func()) {
+	skip := g.newLabel()
+	g.branchIf(condition, true, skip)
 	g.nested(func() {
-		g.readOnly = true
-		for range 1 + g.IntN(3) {
-			g.neighbourLoad()
-			g.body(g.IntN(2))
-		}
+		g.diverge()
+		emit()
 	})
-	g.emit(statement{op: pick(g, plainBarriers...)})
+	g.place(skip)
+}
+
+// either emits one piece of code for the threads in which the condition holds, and another for the rest.
+func (g *generator) either(condition *expr, then, otherwise func()) {
+	end := g.newLabel()
+	g.skipUnless(condition, func() {
+		then()
+		g.emit(statement{kind: branch, targets: []int{end}})
+	})
+	g.nested(func() {
+		g.diverge()
+		otherwise()
+	})
+	g.place(end)
 }

@@ -328,3 +328,22 @@ func (g *generator) idiom(c class, depth int, limit spread) *expr {
 	}
 	return g.fromBits(c, g.fromBits(pick(g, b16, b32, b64), y))
 }
+
+func word(value int) *expr { return constant(b32, uint64(value)) }
+
+// binary applies the operation of the given name to two values.
+func binary(name string, a, b *expr) *expr { return apply(named("%s", name), a, b) }
+
+// upToThree returns a value from 0 to 3.
+func (g *generator) upToThree(limit spread) *expr { return g.masked(g.leaf(b32, limit), 3) }
+
+// disguised returns a 32-bit constant as an immediate, in a register, or in a parameter of the kernel.
+func (g *generator) disguised(value uint64) *expr {
+	e := constant(b32, value)
+	if g.isKernel && g.chance(25) {
+		g.program.scalars = append(g.program.scalars, e)
+		return g.scalar(len(g.program.scalars) - 1)
+	}
+	e.viaMove = g.chance(20)
+	return e
+}

@@ -3,7 +3,6 @@ package differential
 import (
 	"fmt"
 	"math/bits"
-	"strings"
 )
 
 // pointer is an address from which a thread may access some bytes.
@@ -12,6 +11,7 @@ type pointer struct {
 	space       space
 	room, align int
 	mayBeLocal  bool
+	isTable     bool // in constant memory or a parameter, which takes no volatile access
 	// start is where all threads' slices begin, if others may read them.
 	start *expr
 }
@@ -62,16 +62,16 @@ func (g *generator) slice(address, index *expr, size int) *expr {
 
 func (g *generator) element(address, index *expr, size int, signed bool) *expr {
 	c, shift := bitsClass(address.class), constant(b32, uint64(bits.TrailingZeros(uint(size))))
-	word := integer{32, signed}
+	narrow := integer{32, signed}
 	var offset *expr
 	switch style := g.IntN(4); {
 	case c == b64 && style == 0 && signed:
 		return apply(named("advance.wide"), address, index, constant(b32, uint64(size)))
 	case c == b64 && style <= 1:
-		offset = apply(named("mul.wide.%v", word), index, constant(b32, uint64(size)))
+		offset = apply(named("mul.wide.%v", narrow), index, constant(b32, uint64(size)))
 	default:
 		if c == b64 {
-			index = apply(named("cvt.%v.%v", integer{64, signed}, word), index)
+			index = apply(named("cvt.%v.%v", integer{64, signed}, narrow), index)
 		}
 		if offset = apply(named("mul.lo.s%d", c.width()), index, constant(c, uint64(size))); size == 1<<shift.bits && g.chance(80) {
 			offset = apply(named("shl.b%d", c.width()), index, shift)
@@ -95,15 +95,15 @@ func (p pointer) toGeneric() pointer {
 
 func (g *generator) constTable() pointer {
 	e := regionAddress("mov.u64 $A, constants", addr, constRegion)
-	values := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", g.program.constTable()), "[]"), " ", ",")
-	e.op.moduleNeeds = fmt.Sprintf(".const .align 16 .b8 constants[%d] = {%s};\n", sliceSize, values)
-	return pointer{address: e, space: constBank, room: sliceSize, align: 16}
+	e.op.moduleNeeds = []string{g.constants.declaration}
+	return pointer{address: e, space: constBank, room: sliceSize, align: 16, isTable: true}
 }
 
 func (g *generator) kernelPointers() {
 	table := pointer{address: g.hold(g.globalPointer(0)), space: global, room: tableSize, align: 16}
 	g.table = []pointer{table, table, table, g.constTable()}
-	if g.features[memoryAccesses]+g.features[barriers]+g.features[calls] == 0 {
+	g.parameterPointers()
+	if !g.uses(memoryAccesses, barriers, calls, meetings, retries, layouts) {
 		return
 	}
 	own := func(start *expr, s space) pointer {
@@ -116,16 +116,19 @@ func (g *generator) kernelPointers() {
 			func() pointer { return scratch(g.genericPointer(2), generic) })())
 	}
 	for _, array := range []struct {
-		name, declaration string
-		region, percent   int
+		name, linkage, size string
+		region, percent     int
 	}{
-		{"tile", fmt.Sprintf(".shared .align 16 .b8 tile[%d];\n", g.program.threads()*sliceSize), staticRegion, 45},
-		{"dynamic", ".extern .shared .align 16 .b8 dynamic[];\n", dynamicRegion, 15},
+		{"tile", "", fmt.Sprint(g.program.threads() * sliceSize), staticRegion, 45},
+		{"dynamic", ".extern ", "", dynamicRegion, 15},
 	} {
 		if g.chance(array.percent) {
 			c := pick(g, addr, addr32)
 			start := regionAddress(fmt.Sprintf("mov.u%d $A, %s", c.width(), array.name), c, array.region)
-			start.op.moduleNeeds = array.declaration
+			s := symbol{name: array.name, space: shared, align: g.alignment(1024)}
+			s.declaration = fmt.Sprintf("%s.shared .align %d .b8 %s[%s];\n", array.linkage, s.align, s.name, array.size)
+			g.symbols = append(g.symbols, s)
+			start.op.moduleNeeds = []string{s.declaration}
 			g.addPointer(own(start, shared))
 		}
 	}
@@ -161,7 +164,10 @@ func (g *generator) localPointers(percent int) {
 			}
 			return addressOf(m.frame.locals + i)
 		})
-		e.op.functionNeeds = fmt.Sprintf("\t.local .align 16 .b8 frame%d[%d];\n", i, sliceSize)
+		s := symbol{name: fmt.Sprint("frame", i), space: local, align: g.alignment(128)}
+		s.declaration = fmt.Sprintf("\t.local .align %d .b8 %s[%d];\n", s.align, s.name, sliceSize)
+		g.own = append(g.own, s)
+		e.op.functionNeeds = s.declaration
 		g.addPointer(pointer{address: g.hold(e), space: local, room: sliceSize, align: 16, mayBeLocal: true})
 	}
 }
@@ -266,7 +272,7 @@ func (g *generator) transferFor(p pointer, c class, vector bool) transfer {
 	if count := pick(g, 2, 4); vector && count*t.element.width <= 8*p.align {
 		t.count = count
 	}
-	if !p.mayBeLocal && p.space != constBank && g.chance(4) {
+	if !p.mayBeLocal && !p.isTable && g.chance(4) {
 		t.qualifier = ".volatile"
 	}
 	return t
@@ -322,10 +328,10 @@ func (g *generator) memoryAccess() {
 		}
 		g.emitWithResults(statement{op: o, args: args}, varying)
 	case draw == 13 && g.isKernel && g.chance(30):
-		g.emit(statement{op: pick(g, additions()...), args: []*expr{g.globalPointer(3), g.expr(b32, 1, varying)}})
+		g.emit(statement{op: groupAddition, args: []*expr{g.globalPointer(counterPointer), g.expr(b32, 1, varying)}})
 	case draw == 13 && g.isKernel:
 		t := transfer{element: integer{width: 32}, count: 1}
-		address := g.indexed(pointer{address: g.globalPointer(3), space: global, room: lockOffset}, &t, varying)
+		address := g.indexed(pointer{address: g.globalPointer(counterPointer), space: global, room: groupSum}, &t, varying)
 		g.emitGuarded(statement{op: t.atomic(atomics()[0], adding), args: []*expr{address, g.expr(b32, 1, pick(g, uniform, varying))}}, varying)
 	case draw == 14:
 		g.boundsChecked(pick(g, p, pick(g, g.table...)), c)
@@ -352,25 +358,30 @@ func (g *generator) memoryAccess() {
 	}
 }
 
-// emitWithResults emits an operation into new variables, and makes most of them matter.
-func (g *generator) emitWithResults(s statement, guard spread) {
-	for _, c := range s.op.results {
-		s.results = append(s.results, g.newVariable(c, varying))
-	}
+// emitWithResults emits an operation, at times under a guard, and returns its results.
+func (g *generator) emitWithResults(s statement, guard spread) []*variable {
 	if !s.op.unguarded && g.chance(15) {
-		for _, v := range s.results {
-			g.emit(assignment(v, g.leaf(v.class, varying)))
-		}
 		s.guard = g.condition(guard)
+	}
+	return g.emitAbsorbed(s)
+}
+
+// emitAbsorbed emits an operation into new variables, makes most of them matter, and returns them.
+func (g *generator) emitAbsorbed(s statement) []*variable {
+	for _, c := range s.op.results {
+		v := g.newVariable(c, varying)
+		s.results = append(s.results, v)
+		if s.guard != nil {
+			g.emit(assignment(v, g.leaf(c, varying)))
+		}
 	}
 	g.emit(s)
 	for _, v := range s.results {
 		if g.chance(80) {
-			e := read(v)
-			e.bound = true
-			g.absorb(e)
+			g.absorb(readHere(v))
 		}
 	}
+	return s.results
 }
 
 // adjacentAccesses emits what a compiler may merge into a vector, with other accesses in between.

@@ -1,7 +1,6 @@
 package differential
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 )
@@ -10,7 +9,7 @@ import (
 const (
 	sliceSize   = 64
 	tableSize   = 512
-	counterSize = 64
+	counterSize = 128
 	localArrays = 2 // in each function
 )
 
@@ -23,6 +22,8 @@ const (
 	constRegion
 	staticRegion
 	dynamicRegion
+	constPointerRegion // the table again, through a .ptr .const parameter
+	aggregateRegion
 )
 
 // A space is a state space as PTX writes it.
@@ -34,6 +35,7 @@ const (
 	shared    space = ".shared"
 	local     space = ".local"
 	constBank space = ".const"
+	param     space = ".param"
 )
 
 type region struct {
@@ -78,7 +80,8 @@ func (p *Program) regions(memory []byte, block int) []*region {
 		data := memory[p.regionOffset(i):p.regionOffset(i+1)]
 		regions = append(regions, &region{space: global, data: data, slice: slice, first: block * p.threads()})
 	}
-	return append(regions, &region{space: constBank, data: bytes.Clone(p.constTable())}, p.blankRegion(shared), p.blankRegion(shared))
+	return append(regions, &region{space: constBank, data: p.constTable()}, p.blankRegion(shared), p.blankRegion(shared),
+		&region{space: constBank, data: p.input[:tableSize]}, &region{space: param, data: p.aggregate.data})
 }
 
 func (p *Program) blankRegion(s space) *region {

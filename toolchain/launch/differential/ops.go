@@ -82,6 +82,14 @@ func move(c class) *op {
 	return &op{text: "mov." + classes[c].register + " $A, $a", results: of(c), args: of(c), pure: identity}
 }
 
+var detours = []string{
+	"sub.s64 %td, $b, $a\nadd.s64 $A, $a, %td",
+	"sub.s64 %td, $a, $b\nsub.s64 $A, $a, %td",
+	"sub.s64 %td, $a, $b\nshr.s64 %td, %td, 2\nshl.b64 %td, %td, 2\nsub.s64 $A, $a, %td",
+	"sub.s64 %td, $b, $a\nshr.s64 %td, %td, 2\nmad.lo.s64 $A, %td, 4, $a",
+	"xor.b64 %td, $a, $b\nbrev.b64 %td, %td\nbrev.b64 %td, %td\nxor.b64 $A, $a, %td",
+}
+
 // addAddresses enters operations that the generator asks for by name, and never at random.
 func (t *opTable) addAddresses() {
 	add := func(name, text string, result class, args []class, pure meaning) {
@@ -99,7 +107,16 @@ func (t *opTable) addAddresses() {
 		return a + uint64(signExtend(b, 32)*signExtend(c, 32))
 	})
 	add("narrow", "cvt.u32.u64 $A, $a", addr32, of(addr), identity)
-	for _, s := range []space{global, shared, local, constBank} {
+	// These reach $b by way of its distance from $a, which may lie in another space. Both are multiples of 4.
+	second := func(_, b, _, _ uint64) uint64 { return b }
+	for i, text := range detours {
+		add(fmt.Sprint("detour", i), text, addr, of(addr, addr), second)
+	}
+	add("distance", "sub.s64 $A, $a, $b", b64, of(addr, addr), func(a, b, _, _ uint64) uint64 {
+		undefinedIf(a/genericBit != b/genericBit, "the distance between two regions is not known")
+		return a - b
+	})
+	for _, s := range []space{global, shared, local, constBank, param} {
 		add("cvta"+string(s), "cvta"+string(s)+".u64 $A, $a", addr, of(addr), func(a, _, _, _ uint64) uint64 {
 			undefinedIf(a&genericBit != 0, "cvta is given a generic address")
 			return a | genericBit

@@ -19,15 +19,30 @@ func (p *Program) PTX() []byte {
 	var declarations []string
 	for _, index := range slices.Backward(p.reachable()) {
 		f := &p.functions[index]
-		if index != 0 {
+		if index == 0 {
+			definitions.WriteString("\n" + p.kernelHeader())
+		} else {
 			fmt.Fprintf(&prototypes, "%s;\n", f.header)
+			definitions.WriteString("\n" + f.header)
 		}
 		printer := printer{names: make([]string, f.variables), moduleNeeds: declarations}
 		printer.function(&definitions, f)
 		declarations = printer.moduleNeeds
 	}
-	return fmt.Appendf(nil, "// Random program %d.\n.version 8.0\n.target sm_80\n.address_size 64\n\n%s%s%s",
-		p.seed, &prototypes, strings.Join(declarations, ""), &definitions)
+	dialect := ".version 8.1\n.target sm_80"
+	if p.legacy {
+		dialect = ".version 6.3\n.target sm_60"
+	}
+	return fmt.Appendf(nil, "// Random program %d.\n%s\n.address_size 64\n\n%s%s%s",
+		p.seed, dialect, &prototypes, strings.Join(declarations, ""), &definitions)
+}
+
+func (p *Program) kernelHeader() string {
+	var declared []string
+	for _, parameter := range p.parameters() {
+		declared = append(declared, parameter.declaration)
+	}
+	return ".visible .entry test(\n\t" + strings.Join(declared, ",\n\t") + ")" + p.bounds
 }
 
 // printer writes one function.
@@ -57,7 +72,7 @@ func (p *printer) function(out *bytes.Buffer, f *function) {
 	inLine.WriteString("END:\n\tret;\n")
 	inLine.Write(outOfLine.Bytes())
 
-	fmt.Fprintf(out, "\n%s\n{\n%s", f.header, strings.Join(p.functionNeeds, ""))
+	fmt.Fprintf(out, "\n{\n%s", strings.Join(p.functionNeeds, ""))
 	for c, count := range p.registers {
 		if count > 0 {
 			fmt.Fprintf(out, "\t.reg .%s %s<%d>;\n", classes[c].register, classes[c].prefix, count)
@@ -164,7 +179,9 @@ func need(declarations *[]string, declaration string) {
 }
 
 func (p *printer) instructions(o *op, guard string, results, args []string) {
-	need(&p.moduleNeeds, o.moduleNeeds)
+	for _, declaration := range o.moduleNeeds {
+		need(&p.moduleNeeds, declaration)
+	}
 	need(&p.functionNeeds, o.functionNeeds)
 	for text, more := o.text, true; more; {
 		var line string
@@ -185,9 +202,15 @@ func (p *printer) instructions(o *op, guard string, results, args []string) {
 				p.out.WriteString(results[line[i]-'A'])
 			}
 		}
-		if !strings.ContainsAny(line[len(line)-1:], ":{") && line != "}" {
-			p.out.WriteByte(';')
-		}
+		p.out.WriteString(terminator(line))
 		p.out.WriteByte('\n')
 	}
+}
+
+// terminator returns the semicolon that a line needs, unless it is a label or a brace.
+func terminator(line string) string {
+	if line == "{" || line == "}" || strings.HasSuffix(line, ":") {
+		return ""
+	}
+	return ";"
 }

@@ -87,13 +87,15 @@ type op struct {
 	results, args []class
 
 	// One of these gives the meaning.
-	pure func(a, b, c, d uint64) uint64
-	exec func(m *machine, active uint64, args, results []*lanes)
+	pure   func(a, b, c, d uint64) uint64
+	exec   func(m *machine, active uint64, args, results []*lanes)
+	meets  *rendezvous // it waits for other threads, so it is always a statement of its own
+	isCall bool        // likewise; with several callees, the first argument chooses
 
-	registersOnly bool // takes no immediates
-	unguarded     bool // takes no guard
-	callees       []int
-	moduleNeeds   string // a declaration
+	registersOnly bool     // takes no immediates
+	unguarded     bool     // takes no guard
+	callees       []int    // the functions that the text names
+	moduleNeeds   []string // declarations
 	functionNeeds string
 }
 
@@ -133,6 +135,13 @@ func constant(c class, bits uint64) *expr { return &expr{class: c, bits: bits & 
 
 func read(v *variable) *expr { return &expr{class: v.class, variable: v, spread: v.spread, size: 1} }
 
+// readHere reads a variable that is not set on all paths, or that later code must not count on.
+func readHere(v *variable) *expr {
+	e := read(v)
+	e.bound = true
+	return e
+}
+
 func apply(o *op, args ...*expr) *expr {
 	e := &expr{class: o.results[0], op: o, args: args, size: 1}
 	for _, arg := range args {
@@ -167,20 +176,24 @@ type statement struct {
 }
 
 type function struct {
-	header     string
+	header     string // empty for the kernel
 	variables  int
 	statements []statement
 }
 
 // Program is a kernel with its functions, its launch and its input.
 type Program struct {
-	seed      uint64
-	functions []function // the kernel comes first
-	blocks    int
-	block     [2]int
-	scalars   []*expr // the constants that follow the pointers in the kernel's parameters
-	input     []byte  // the table that kernels read, then each thread's scratch memory
-	outputs   int     // 64-bit words for each thread
+	seed         uint64
+	functions    []function // the kernel comes first
+	blocks       int
+	block        [2]int
+	scalars      []*expr // the constants that follow the pointers in the kernel's parameters
+	aggregate    aggregate
+	constPointer bool   // a parameter points to constant memory
+	bounds       string // directives that follow the kernel's parameters
+	legacy       bool   // it is for a target before sm_70, whose votes and shuffles have no mask
+	input        []byte // the table that kernels read, then each thread's scratch memory
+	outputs      int    // 64-bit words for each thread
 }
 
 func (p *Program) threads() int { return p.block[0] * p.block[1] }

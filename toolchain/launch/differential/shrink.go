@@ -9,12 +9,14 @@ func shrink(p *Program, fails func(*Program) bool) *Program {
 	s := shrinker{best: p, fails: fails}
 	for progress := true; progress; {
 		before := s.best
+		s.deleteRendezvous()
 		for _, index := range s.best.reachable() {
 			s.deleteRuns(index)
 		}
 		for _, index := range s.best.reachable() {
 			s.simplifyStatements(index)
 		}
+		s.shrinkAggregate()
 		progress = s.best != before
 	}
 	return s.best
@@ -30,11 +32,72 @@ func (s *shrinker) try(index int, statements []statement) bool {
 	candidate := *s.best
 	candidate.functions = slices.Clone(candidate.functions)
 	candidate.functions[index].statements = statements
-	if !s.fails(&candidate) {
+	return s.keep(&candidate)
+}
+
+func (s *shrinker) keep(candidate *Program) bool {
+	if !s.fails(candidate) {
 		return false
 	}
-	s.best = &candidate
+	s.best = candidate
 	return true
+}
+
+// deleteRendezvous deletes all sites of one kind of collective or barrier at once. One alone seldom
+// can go, since its partners would wait for ever.
+func (s *shrinker) deleteRendezvous() {
+	var kinds []string
+	for _, index := range s.best.reachable() {
+		for _, site := range s.best.functions[index].statements {
+			if kind := site.rendezvousKind(); kind != "" && !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	for _, kind := range kinds {
+		candidate := *s.best
+		candidate.functions = slices.Clone(candidate.functions)
+		for i := range candidate.functions {
+			f := &candidate.functions[i]
+			f.statements = withoutSites(f.statements, kind)
+		}
+		s.keep(&candidate)
+	}
+}
+
+func (s *statement) rendezvousKind() string {
+	if s.op == nil || s.op.meets == nil {
+		return ""
+	}
+	return s.op.meets.kind
+}
+
+// withoutSites sets the results of each collective or barrier of one kind to 0 instead.
+func withoutSites(statements []statement, kind string) (rest []statement) {
+	for _, s := range statements {
+		if s.rendezvousKind() != kind {
+			rest = append(rest, s)
+			continue
+		}
+		for _, v := range s.results {
+			rest = append(rest, assignment(v, constant(v.class, 0)))
+		}
+	}
+	return rest
+}
+
+// shrinkAggregate drops the kernel's struct parameter, or else halves it while it can.
+func (s *shrinker) shrinkAggregate() {
+	keepBytes := func(size int) bool {
+		candidate := *s.best
+		candidate.aggregate.data = candidate.aggregate.data[:size]
+		return s.keep(&candidate)
+	}
+	for len(s.best.aggregate.data) > 0 {
+		if !keepBytes(0) && !keepBytes(len(s.best.aggregate.data)/2) {
+			return
+		}
+	}
 }
 
 // deleteRuns deletes ever shorter runs of statements, last first so that uses go before definitions.
