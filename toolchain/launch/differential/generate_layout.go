@@ -86,7 +86,7 @@ func (g *generator) addAggregate() {
 		if g.chance(50) {
 			p = p.toGeneric()
 		}
-		if start < a.align && g.chance(50) { // as LLVM adds to an aligned address
+		if start < a.align && p.space == generic && g.chance(50) { // as LLVM adds to an aligned address
 			p.address = apply(orOffset(start), p.address)
 		} else {
 			p.address = advanceBy(p.address, start)
@@ -170,7 +170,8 @@ func (g *generator) readAggregate() {
 // run time, so that the compiler cannot answer from the declaration.
 func (g *generator) observeAlignment(s symbol) {
 	lines := []string{"mov.u64 %td, " + s.name}
-	if s.space != generic && g.chance(50) {
+	// A parameter's own address may be an offset from the first one, and so has no known alignment.
+	if s.space == param || s.space != generic && g.chance(50) {
 		lines = append(lines, fmt.Sprintf("cvta%s.u64 %%td, %%td", s.space))
 	}
 	lines = append(lines, "cvt.u32.u64 %tw, %td", "add.u32 %tw, %tw, $a", fmt.Sprint("and.b32 %uw, $b, ", s.align-1))
