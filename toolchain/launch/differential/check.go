@@ -27,6 +27,9 @@ const (
 	timeLimit = time.Minute
 )
 
+// A hang uses up the whole limit on every try, so it is shrunk under this one.
+const shrinkingStepLimit = stepLimit / 50
+
 // Checker compares compiled code with direct evaluation.
 type Checker struct {
 	// Compiler returns the compiler to test, with the given options.
@@ -52,17 +55,17 @@ func (c Checker) Check(ctx context.Context, seed uint64) *Failure {
 		options.Target = rotation[seed%uint64(len(rotation))]
 	}
 	for _, options.Unoptimized = range []bool{true, false} {
-		if failure := c.run(ctx, p, want, options); failure != nil {
+		if failure := c.run(ctx, p, want, options, stepLimit); failure != nil {
 			return failure
 		}
 	}
 	return nil
 }
 
-func (c Checker) run(ctx context.Context, p *Program, want []byte, options compiler.Options) *Failure {
+func (c Checker) run(ctx context.Context, p *Program, want []byte, options compiler.Options, steps uint64) *Failure {
 	runner := conformance.Runner{
 		Compile: c.Compiler(options), Timeout: timeLimit,
-		Launch: launch.Options{Emulator: emulator.Options{StepLimit: stepLimit, StackSize: stackSize, Workers: 1, MUFUSeed: p.seed}},
+		Launch: launch.Options{Emulator: emulator.Options{StepLimit: steps, StackSize: stackSize, Workers: 1, MUFUSeed: p.seed}},
 	}
 	files, err := p.caseFiles("program", want)
 	if err == nil {
@@ -76,7 +79,10 @@ func (c Checker) run(ctx context.Context, p *Program, want []byte, options compi
 
 // Shrink returns a failure of the same kind on a program that is as small as single edits make it.
 func (c Checker) Shrink(ctx context.Context, failure *Failure) *Failure {
-	kind := failure.Kind()
+	kind, smallest, steps := failure.Kind(), failure, uint64(stepLimit)
+	if kind == string(emulator.StepLimit) {
+		steps = shrinkingStepLimit
+	}
 	shrink(failure.Program, func(p *Program) bool {
 		if ctx.Err() != nil {
 			return false
@@ -85,14 +91,19 @@ func (c Checker) Shrink(ctx context.Context, failure *Failure) *Failure {
 		if err != nil {
 			return false
 		}
-		smaller := c.run(ctx, p, want, failure.Options)
+		smaller := c.run(ctx, p, want, failure.Options, steps)
 		if smaller == nil || smaller.Kind() != kind {
 			return false
 		}
-		failure = smaller
+		smallest = smaller
 		return true
 	})
-	return failure
+	// Under the lower limit, a program that is only slow passes for one that hangs.
+	confirmed := c.run(context.WithoutCancel(ctx), smallest.Program, smallest.want, failure.Options, stepLimit)
+	if confirmed == nil {
+		return failure
+	}
+	return confirmed
 }
 
 var particulars = regexp.MustCompile(`0x[0-9a-f]+|\d+`)

@@ -246,11 +246,11 @@ func (g *generator) emitCall(c callee, count, mask *expr) []*variable {
 		args = append(args, g.sums)
 	}
 	args = append(args, g.arguments(c.params[c.controls:], 1, pick(g, varying, mostlyUniform))...)
-	return g.emitAbsorbed(statement{op: c.callOp(g.chance(50)), args: args})
+	return g.emitAbsorbed(statement{op: c.callOp(g.chance(50), g.chance(50)), args: args})
 }
 
 // callOp returns a call. If there is a choice of functions, its first argument makes it.
-func (c callee) callOp(viaTable bool) *op {
+func (c callee) callOp(viaTable, saysUniform bool) *op {
 	o := &op{results: c.results, args: c.params, isCall: true, callees: c.functions, unguarded: true, registersOnly: true}
 	lines, target, prototype := []string{"{"}, fmt.Sprint("function", c.functions[0]), ""
 	indirect := len(c.functions) > 1
@@ -268,7 +268,11 @@ func (c callee) callOp(viaTable bool) *op {
 	if len(outputs) > 0 {
 		target = "(" + declaredNames(outputs) + "), " + target
 	}
-	lines = append(lines, fmt.Sprintf("call %s, (%s)%s", target, declaredNames(inputs), prototype))
+	opcode := "call"
+	if saysUniform && !indirect {
+		opcode = "call.uni"
+	}
+	lines = append(lines, fmt.Sprintf("%s %s, (%s)%s", opcode, target, declaredNames(inputs), prototype))
 	for i, class := range c.results {
 		lines = append(lines, fmt.Sprintf("ld.param.%s $%c, %s", classes[class].register, 'A'+i, outputPlaces[i]))
 	}

@@ -14,7 +14,16 @@ type team struct {
 func (g *generator) allStay() bool { return !g.uses(exits) && g.program.threads()%warpSize == 0 }
 
 // everyLane reports whether all 32 lanes of each warp are here.
-func (g *generator) everyLane() bool { return g.mask != nil && g.mask.isConstant() && g.allStay() }
+func (g *generator) everyLane() bool { return g.hasFullMask() && g.allStay() }
+
+func (g *generator) hasFullMask() bool {
+	return g.mask != nil && g.mask.isConstant() && g.mask.bits == fullWarp
+}
+
+// someLanes returns a mask that is neither empty nor full.
+func (g *generator) someLanes() uint64 {
+	return pick(g, 0xffff, 0xffff, 0xff, 0x55555555, 1, 1<<31, g.Uint64N(fullWarp-1)+1)
+}
 
 // teamHere returns the lanes that are here.
 func (g *generator) teamHere() team {
@@ -37,14 +46,14 @@ func (g *generator) rollCall(t team) team {
 func (g *generator) divide() team {
 	t := team{exact: g.allStay()}
 	switch draw := g.IntN(6); {
-	case draw < 3 && g.mask.isConstant():
-		one := pick(g, 0xffff, 0xffff, 0xff, 0x55555555, 1, 1<<31, g.Uint64N(fullWarp-1)+1)
+	case draw < 3 && g.hasFullMask():
+		one := g.someLanes()
 		t.values = []uint64{one, one ^ fullWarp}
 		t.mask = apply(named("selp.b32"), constant(b32, t.values[0]), constant(b32, t.values[1]), isLaneOf(one))
 		if one == 0xff || one == 0xffff {
 			t.width = 8
 		}
-	case draw < 4 && g.mask.isConstant():
+	case draw < 4 && g.hasFullMask():
 		t.width = pick(g, 2, 4, 8, 16)
 		t.mask = binary("shl.b32", constant(b32, ones(t.width)), g.masked(laneNumber, uint64(warpSize-t.width)))
 	default:

@@ -89,7 +89,12 @@ func (g *generator) partlyDefined() {
 func (g *generator) diamond() {
 	condition, otherwise := g.condition(pick(g, uniform, varying, varying)), g.newLabel()
 	masks := [2]*expr{}
-	if condition.spread != uniform && g.mask != nil && g.uses(collectives, meetings) && g.chance(50) {
+	switch {
+	case condition.spread == uniform || g.mask == nil || !g.uses(collectives, meetings):
+	case g.hasFullMask() && g.chance(25):
+		some := g.someLanes()
+		condition, masks = isLaneOf(some), [2]*expr{constant(b32, some), constant(b32, ^some)}
+	case g.chance(50):
 		condition = g.hold(condition)
 		masks[0] = g.hold(apply(ballot, condition, g.mask))
 		masks[1] = g.hold(apply(ballot, apply(named("not.pred"), condition), g.mask))

@@ -19,7 +19,7 @@ type wait struct {
 
 const waitRegisters = ".reg .b64 %word, %slot, %callee\n.reg .b32 %got, %wanted, %levels\n.reg .pred %busy\n"
 
-func lines(parts ...string) string { return strings.Join(parts, "\n") }
+func joinLines(parts ...string) string { return strings.Join(parts, "\n") }
 
 // prepareGates starts a kernel that has locks or float atomics.
 func (g *generator) prepareGates() {
@@ -73,7 +73,7 @@ func (g *generator) lockedAddition() *op {
 	}
 	critical := "ld.global.u32 %uw, [SUM]\nadd.u32 %uw, %uw, $b\nst.global.u32 [SUM], %uw\n" + unlock
 	w := g.spin(probe, "ne", critical)
-	o := addition(offset, lines("{", waitRegisters+start, w.text, "}"))
+	o := addition(offset, joinLines("{", waitRegisters+start, w.text, "}"))
 	o.moduleNeeds = append(w.needs, gates.declaration(s))
 	if s == shared {
 		return withSharedGates(perBlock(o, 8))
@@ -106,7 +106,7 @@ func (g *generator) relay() *op {
 	}
 	const pass = "add.u32 %got, %got, $a\nor.b32 %got, %got, 1\nst.release.gpu.u32 [%ud], %got"
 	w := g.spin(g.reading(), "eq", pass)
-	text := lines("{", waitRegisters+batons.ownWord(s, "%ud"), fmt.Sprintf("cvta%s.u64 %%ud, %%ud", s),
+	text := joinLines("{", waitRegisters+batons.ownWord(s, "%ud"), fmt.Sprintf("cvta%s.u64 %%ud, %%ud", s),
 		"st.relaxed.gpu.u32 [%ud], 0", "bar.warp.sync $b", "vote.sync.ballot.b32 %vw, 1, $b", previous,
 		"mov.b32 %wanted, 0", "setp.ne.u32 %busy, %uw, 0", "@%busy bra FOLLOW", "mov.b32 %got, 0", pass, "bra PASSED",
 		"FOLLOW:", "mov.u32 %uw, %laneid", "sub.s32 %vw, %vw, %uw", "mad.wide.s32 %word, %vw, 4, %ud", w.text,
@@ -137,21 +137,21 @@ func (g *generator) spin(probe, relation, then string) wait {
 	try := fmt.Sprintf("%s\nsetp.%s.u32 %%busy, %%got, %%wanted", w.text, relation)
 	switch g.IntN(6) {
 	case 0: // the work lies within the loop
-		w.text = lines("{", "AGAIN:", try, "@%busy bra BUSY", then, "BUSY:", "@%busy bra AGAIN", "}")
+		w.text = joinLines("{", "AGAIN:", try, "@%busy bra BUSY", then, "BUSY:", "@%busy bra AGAIN", "}")
 		return w
 	case 1: // irreducible
-		w.text = lines("{", "mov.u32 %tw, %laneid", "and.b32 %tw, %tw, 2", "setp.eq.u32 %busy, %tw, 0", "@%busy bra HALF",
+		w.text = joinLines("{", "mov.u32 %tw, %laneid", "and.b32 %tw, %tw, 2", "setp.eq.u32 %busy, %tw, 0", "@%busy bra HALF",
 			"AGAIN:", try, "@!%busy bra DONE", "HALF:", try, "@%busy bra AGAIN", "DONE:", "}")
 	case 2: // rotated, with a loop of its own between tries
-		w.text = lines("{", try, "@!%busy bra DONE", "AGAIN:", "mov.u32 %vw, %laneid", "PAUSE:", "shr.u32 %vw, %vw, 3",
+		w.text = joinLines("{", try, "@!%busy bra DONE", "AGAIN:", "mov.u32 %vw, %laneid", "PAUSE:", "shr.u32 %vw, %vw, 3",
 			"setp.ne.u32 %busy, %vw, 0", "@%busy bra PAUSE", try, "@%busy bra AGAIN", "DONE:", "}")
 	default:
-		w.text = lines("{", "AGAIN:", try, "@%busy bra AGAIN", "}")
+		w.text = joinLines("{", "AGAIN:", try, "@%busy bra AGAIN", "}")
 	}
 	if g.chance(25) {
 		w = g.outline(w)
 	}
-	w.text = lines(w.text, then)
+	w.text = joinLines(w.text, then)
 	return w
 }
 
@@ -162,7 +162,7 @@ func (g *generator) outline(w wait) wait {
 	c := waitCall{through: pick(g, generic, local, local, shared, global), target: name}
 	body := w.text
 	if g.chance(25) {
-		body = lines("{", "setp.eq.u32 %busy, %levels, 0", "@%busy bra BOTTOM", "sub.u32 %levels, %levels, 1",
+		body = joinLines("{", "setp.eq.u32 %busy, %levels, 0", "@%busy bra BOTTOM", "sub.u32 %levels, %levels, 1",
 			c.text("%levels"), "bra BACK", "BOTTOM:", body, "BACK:", "}")
 	}
 	if c.through == shared || c.through == global {
@@ -194,7 +194,7 @@ func (c waitCall) define(body string) string {
 	if c.through != generic {
 		deliver = "ld.param.b64 %slot, [in3]\nst.u32 [%slot], %got"
 	}
-	text := lines("{", waitRegisters+".reg .b32 %tw, %uw, %vw", "ld.param.b64 %word, [in0]", "ld.param.b32 %wanted, [in1]",
+	text := joinLines("{", waitRegisters+".reg .b32 %tw, %uw, %vw", "ld.param.b64 %word, [in0]", "ld.param.b32 %wanted, [in1]",
 		"ld.param.b32 %levels, [in2]", body, deliver, "ret")
 	var out strings.Builder
 	out.WriteString("\n.func " + c.signature().prototype(c.target) + "\n")
@@ -207,7 +207,7 @@ func (c waitCall) define(body string) string {
 // text returns the call, with the given depth of recursion.
 func (c waitCall) text(levels string) string {
 	inputs, _ := c.signature().inputs("argument")
-	parts := []string{"{", lines(inputs...)}
+	parts := []string{"{", joinLines(inputs...)}
 	results, fetch := "", fmt.Sprintf("cvta.to%s.u64 %%slot, %%slot\nld%[1]s.u32 %%got, [%%slot]", c.through)
 	switch c.through {
 	case generic:
@@ -226,5 +226,5 @@ func (c waitCall) text(levels string) string {
 	parts = append(parts, "st.param.b64 [argument0], %word", "st.param.b32 [argument1], %wanted",
 		"st.param.b32 [argument2], "+levels, "st.param.b64 [argument3], %slot",
 		fmt.Sprintf("call %s%s, (%s)%s", results, target, declaredNames(inputs), prototype), fetch, "}")
-	return lines(parts...)
+	return joinLines(parts...)
 }
