@@ -95,7 +95,7 @@ func generate(seed uint64, random *rand.Rand) *Program {
 	g.chooseStyle()
 	g.chooseLaunch()
 	g.moduleSymbols()
-	if g.features[calls] > 0 {
+	if g.uses(calls) || g.uses(retries, layouts) && g.chance(50) {
 		for range 1 + g.IntN(2) {
 			g.addCallees()
 		}

@@ -30,6 +30,8 @@ type callee struct {
 
 const slotSize = 8
 
+func functionName(index int) string { return fmt.Sprint("function", index) }
+
 // declarations returns the .param variables for the given classes, and the place of each value.
 // With an alignment, the values form one struct.
 func declarations(name string, list []class, align int) (declared, places []string) {
@@ -98,14 +100,12 @@ func (g *generator) newCallee(params, results int) callee {
 func (g *generator) define(c callee, body func(params []*expr)) {
 	outer := g.scope
 	for _, index := range c.functions {
-		name := fmt.Sprint("function", index)
 		g.scope = scope{budget: pick(g, 1, 3, 6, 10), table: []pointer{g.constTable()}}
-		g.header = ".func " + c.prototype(name)
+		g.header = ".func " + c.prototype(functionName(index))
 		params := g.prologue(c.signature)
 		body(params)
 		g.leave(c.signature)
 		g.program.functions[index] = g.function
-		g.symbols = append(g.symbols, symbol{name: name, function: index, align: functionAlign})
 	}
 	g.scope = outer
 }
@@ -170,7 +170,7 @@ func (g *generator) recurse(c callee, depth *expr) {
 	g.branchIf(binary("setp.le.s32", depth, word(0)), false, done)
 	g.nested(func() {
 		switch {
-		case g.chance(45):
+		case g.chance(35):
 			g.emitCall(c, plus(depth, minusOne), word(0))
 		case c.converged:
 			g.countDown(depth, func(left *expr) {
@@ -219,7 +219,7 @@ func (g *generator) callAny() ([]*variable, bool) {
 	}
 	depth := pick(g, word(g.IntN(3)), g.upToThree(c.choiceSpread()))
 	results := g.emitCall(c, depth, word(0))
-	if g.uses(collectives, barriers) && g.chance(30) {
+	if g.uses(collectives, barriers, retries) && g.chance(40) {
 		g.regroup()
 	}
 	return results, true
@@ -252,7 +252,7 @@ func (g *generator) emitCall(c callee, count, mask *expr) []*variable {
 // callOp returns a call. If there is a choice of functions, its first argument makes it.
 func (c callee) callOp(viaTable, saysUniform bool) *op {
 	o := &op{results: c.results, args: c.params, isCall: true, callees: c.functions, unguarded: true, registersOnly: true}
-	lines, target, prototype := []string{"{"}, fmt.Sprint("function", c.functions[0]), ""
+	lines, target, prototype := []string{"{"}, functionName(c.functions[0]), ""
 	indirect := len(c.functions) > 1
 	if indirect {
 		o.args = append(of(b32), c.params...)
@@ -284,7 +284,7 @@ func (c callee) callOp(viaTable, saysUniform bool) *op {
 func (c callee) chooseFunction(o *op, viaTable bool) []string {
 	names := make([]string, len(c.functions))
 	for i, index := range c.functions {
-		names[i] = fmt.Sprint("function", index)
+		names[i] = functionName(index)
 	}
 	if viaTable {
 		table := fmt.Sprintf(".global .u64 %s_table[%d] = {%s};\n", names[0], len(names), strings.Join(names, ", "))

@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -64,7 +65,7 @@ func (g *generator) parameterPointers() {
 		address := regionAddress("ld.param.u64 $A, [const_pointer]", addr, constPointerRegion)
 		g.table = append(g.table, pointer{address: g.hold(address), space: constBank, room: tableSize, align: 16, isTable: true})
 	}
-	if g.chance(70) {
+	if g.chance(50) {
 		g.addAggregate()
 	}
 }
@@ -144,6 +145,9 @@ func (g *generator) observeLayout() {
 		g.absorb(g.tableLoad(g.integerClass(), pick(g, uniform, varying)))
 	case draw < 6 && len(g.pointers) > 0:
 		g.pointerDifference()
+	case draw < 8 && len(g.callees) > 0:
+		index := pick(g, pick(g, g.callees...).functions...)
+		g.observeAlignment(symbol{name: functionName(index), function: index, align: functionAlign})
 	case len(g.own) > 0 && g.chance(50):
 		g.observeAlignment(pick(g, g.own...))
 	default:
@@ -190,10 +194,10 @@ func (g *generator) observeAlignment(s symbol) {
 
 // pointerDifference measures a distance within a region, or makes a pointer out of one to another region.
 func (g *generator) pointerDifference() {
-	to, from := pick(g, g.pointers...), pick(g, g.pointers...)
-	if to.address.class != addr || from.address.class != addr {
-		return
-	}
+	wide := slices.DeleteFunc(slices.Clone(g.pointers), func(p pointer) bool { return p.address.class != addr })
+	g.Shuffle(len(wide), func(i, j int) { wide[i], wide[j] = wide[j], wide[i] })
+	to := wide[0]
+	from := wide[max(slices.IndexFunc(wide, func(p pointer) bool { return p.space != to.space }), 0)]
 	if g.chance(20) {
 		to = pick(g, to, to.toGeneric())
 		g.absorb(binary("distance", g.slice(to.address, g.upToThree(varying), 4), to.address))
