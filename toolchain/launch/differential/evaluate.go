@@ -17,6 +17,7 @@ import (
 // Bounds on an evaluation, past which a program counts as one that does not end.
 const (
 	maxSteps     = 20_000
+	maxWork      = 300_000 // steps of single threads, which is what it costs if they all part
 	maxCallDepth = 12
 )
 
@@ -39,6 +40,7 @@ type machine struct {
 	regions []*region
 	frame   *frame // of the statement that runs
 	steps   int
+	work    int
 
 	waitingRoom
 	gateCleared bool // the locks in shared memory are ready for use
@@ -103,7 +105,8 @@ func (m *machine) run() {
 	kernel.resume(0, m.alive)
 	for m.frame = kernel.earliest(); m.frame != nil; m.frame = kernel.earliest() {
 		m.steps++
-		undefinedIf(m.steps > maxSteps, "it runs too long")
+		m.work += bits.OnesCount64(m.frame.ready[m.frame.next])
+		undefinedIf(m.steps > maxSteps || m.work > maxWork, "it runs too long")
 		m.inUse = 0
 		m.step(m.frame, m.frame.next)
 	}

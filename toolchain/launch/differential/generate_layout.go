@@ -40,6 +40,7 @@ func (g *generator) moduleSymbols() {
 	if !g.uses(layouts) {
 		return
 	}
+	g.program.constPointer = g.chance(8)
 	// These have odd sizes, so that each misaligns the next unless there is padding.
 	for i := range 4 {
 		s := symbol{name: fmt.Sprint("variable", i), space: pick(g, global, global, shared, constBank)}
@@ -60,8 +61,7 @@ func (g *generator) parameterPointers() {
 	if !g.uses(layouts) {
 		return
 	}
-	if g.chance(10) {
-		g.program.constPointer = true
+	if g.program.constPointer {
 		address := regionAddress("ld.param.u64 $A, [const_pointer]", addr, constPointerRegion)
 		g.table = append(g.table, pointer{address: g.hold(address), space: constBank, room: tableSize, align: 16, isTable: true})
 	}
@@ -175,7 +175,9 @@ func (g *generator) readAggregate() {
 func (g *generator) observeAlignment(s symbol) {
 	lines := []string{"mov.u64 %td, " + s.name}
 	// A parameter's own address may be an offset from the first one, and so has no known alignment.
-	if s.space == param || s.space != generic && g.chance(50) {
+	// A program with a pointer to constant memory among its parameters may not use cvta.const.
+	converts := s.space != generic && (s.space != constBank || !g.program.constPointer)
+	if s.space == param || converts && g.chance(50) {
 		lines = append(lines, fmt.Sprintf("cvta%s.u64 %%td, %%td", s.space))
 	}
 	lines = append(lines, "cvt.u32.u64 %tw, %td", "add.u32 %tw, %tw, $a", fmt.Sprint("and.b32 %uw, $b, ", s.align-1))

@@ -73,7 +73,7 @@ func (g *generator) lockedAddition() *op {
 	}
 	critical := "ld.global.u32 %uw, [SUM]\nadd.u32 %uw, %uw, $b\nst.global.u32 [SUM], %uw\n" + unlock
 	w := g.spin(probe, "ne", critical)
-	o := addition(offset, joinLines("{", waitRegisters+start, w.text, "}"))
+	o := contended(addition(offset, joinLines("{", waitRegisters+start, w.text, "}")))
 	o.moduleNeeds = append(w.needs, gates.declaration(s))
 	if s == shared {
 		return withSharedGates(perBlock(o, 8))

@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 )
 
@@ -97,7 +98,7 @@ func withSharedGates(o *op) *op {
 }
 
 // floatAtomics become loops that retry. Each returns the sum of the low bytes of its arguments, which it forms
-// in shared memory. The contended ones also add to a word that all threads share, and that none reads.
+// in shared memory. Some also add to a word that all threads share, and that none reads.
 var floatAtomics = func() (list []*op) {
 	own := mailboxes.ownWord(shared, "%td") + `
 and.b32 %tw, $a, 255
@@ -108,9 +109,9 @@ cvt.rn.f32.u32 %uf, %tw
 atom.shared.add.f32 %tf, [%td], %uf
 `
 	pot := "[" + gates.in(shared) + "+12], %uf\n"
-	for _, contended := range []string{"", "red.shared.add.f32 " + pot, "atom.shared.add.f32 %tf, " + pot} {
+	for _, more := range []string{"", "red.shared.add.f32 " + pot, "atom.shared.add.f32 %tf, " + pot} {
 		list = append(list, withSharedGates(&op{
-			text:    own + contended + "ld.shared.f32 %tf, [%td]\ncvt.rzi.u32.f32 $A, %tf",
+			text:    own + more + "ld.shared.f32 %tf, [%td]\ncvt.rzi.u32.f32 $A, %tf",
 			results: of(b32), args: of(b32, b32), unguarded: true, moduleNeeds: []string{mailboxes.declaration(shared)},
 			exec: func(_ *machine, active uint64, args, results []*lanes) {
 				for t := range members(active) {
@@ -121,3 +122,15 @@ atom.shared.add.f32 %tf, [%td], %uf
 	}
 	return list
 }()
+
+// contended charges an operation for the tries that threads may waste: one each for every other thread.
+func contended(o *op) *op {
+	const stepsPerTry = 8
+	exec := o.exec
+	o.exec = func(m *machine, active uint64, args, results []*lanes) {
+		threads := bits.OnesCount64(active)
+		m.work += threads * threads * stepsPerTry
+		exec(m, active, args, results)
+	}
+	return o
+}
