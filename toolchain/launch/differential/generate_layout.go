@@ -75,9 +75,17 @@ const otherParameters = 1024
 
 func (g *generator) addAggregate() {
 	a := &g.program.aggregate
-	a.align, a.position = pick(g, 16, g.alignment(256)), pick(g, 0, g.IntN(15), 15)
 	large := smallParameters + g.IntN(maxParameters-smallParameters-otherParameters)
-	size := pick(g, sliceSize, sliceSize+g.IntN(600), smallParameters-otherParameters, large, maxParameters-otherParameters)
+	small := sliceSize + g.IntN(600)
+	size := pick(g, sliceSize, small, smallParameters-otherParameters, large, maxParameters-otherParameters)
+	// On sm_8x a large list starts at a multiple of 128, and counts alignment from there.
+	mostAlign := 128
+	if size <= small {
+		mostAlign = 256
+	}
+	a.align = pick(g, 16, g.alignment(mostAlign), g.alignment(mostAlign))
+	others := len(g.program.parameters())
+	a.position = pick(g, 0, g.IntN(others), others)
 	g.growAggregate(size)
 	g.own = append(g.own, symbol{name: "aggregate", space: param, align: a.align})
 	for range 2 {
@@ -111,11 +119,10 @@ func (g *generator) fitAggregate() {
 		return
 	}
 	used := g.program.parameterBytes()
-	most := maxParameters - (a.align - 16) // aligning the address, and not the offset, may take that much more room
-	if used > most {
-		a.data = a.data[:len(a.data)-roundUp(used-most, 8)]
+	if used > maxParameters {
+		a.data = a.data[:len(a.data)-roundUp(used-maxParameters, 8)]
 	}
-	for _, limit := range []int{smallParameters + pick(g, 0, 8), most} {
+	for _, limit := range []int{smallParameters + pick(g, 0, 8), maxParameters} {
 		if used < limit && limit-used <= otherParameters {
 			g.growAggregate(len(a.data) + (limit-used)&^7)
 		}

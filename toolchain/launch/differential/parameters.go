@@ -53,7 +53,7 @@ func (p *Program) parameters() (list []parameter) {
 	return list
 }
 
-// parameterBytes returns the size of the kernel's parameters, if they start at a well-aligned address.
+// parameterBytes returns the size of the kernel's parameters, as their limits count it: from address 0.
 func (p *Program) parameterBytes() (size int) {
 	for _, parameter := range p.parameters() {
 		size = roundUp(size, parameter.align) + parameter.size
