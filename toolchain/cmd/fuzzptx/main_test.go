@@ -13,7 +13,7 @@ func TestCommand(t *testing.T) {
 		want   string
 	}{
 		// With ptxas at work, this tests the generator and the evaluator.
-		{[]string{"-compiler", "ptxas", "-n", "20", "-out", t.TempDir()}, 0, "20 passed, 0 failed\n"},
+		{[]string{"-compiler", "ptxas", "-arch", "sm_90", "-n", "20", "-out", t.TempDir()}, 0, "20 passed, 0 failed\n"},
 		{[]string{"-arch", "sm_90", "-n", "3", "-seed", "1000", "-out", t.TempDir()}, 0, "3 passed, 0 failed\n"},
 		{[]string{"-compiler", "false", "-n", "2", "-shrink", "1", "-out", t.TempDir()}, 1, ".case.json\n    false: exit status 1"},
 		{[]string{"-print", "-seed", "7"}, 0, ".entry test("},

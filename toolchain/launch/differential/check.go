@@ -63,10 +63,9 @@ func (c Checker) Check(ctx context.Context, seed uint64) *Failure {
 }
 
 func (c Checker) run(ctx context.Context, p *Program, want []byte, options compiler.Options, steps uint64) *Failure {
-	runner := conformance.Runner{
-		Compile: c.Compiler(options), Timeout: timeLimit,
-		Launch: launch.Options{Emulator: emulator.Options{StepLimit: steps, StackSize: stackSize, Workers: 1, MUFUSeed: p.seed}},
-	}
+	limits := emulator.Options{StepLimit: steps, StackSize: stackSize, Workers: 1, MUFUSeed: p.seed}
+	runner := conformance.Runner{Compile: c.Compiler(options), Timeout: timeLimit}
+	runner.Launch = launch.Options{Emulator: limits}
 	files, err := p.caseFiles("program", want)
 	if err == nil {
 		err = runner.Check(ctx, conformance.InMemory("program.case.json", files))

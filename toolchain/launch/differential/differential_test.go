@@ -31,22 +31,44 @@ func TestSeedFixesTheProgram(t *testing.T) {
 
 // A planted fault must be found, shrunk to little more than itself, and saved as a case that shows it.
 func TestPlantedFaultIsShrunk(t *testing.T) {
+	for _, fault := range []plantedFault{
+		{"arithmetic", "shr.s32", "shr.u32", "wrong result", 40},
+		{"collective", "redux.sync.min", "redux.sync.max", "wrong result", 40},
+		{"pairing", "barrier.sync", "barrier.sync.aligned", "deadlock", 40},
+		{"parameter", ".align 128 .b8 aggregate", ".align 16 .b8 aggregate", "wrong result", 40},
+		{"lock", "st.release.gpu.u32 [%word], 0", "st.release.gpu.u32 [%word], 1", "step limit exceeded", 120},
+	} {
+		t.Run(fault.name, fault.test)
+	}
+}
+
+// plantedFault is an edit that a compiler makes to each program.
+type plantedFault struct {
+	name, right, wrong string
+	kind               string // of the failure
+	statements         int    // at most, in the shrunk program
+}
+
+func (fault plantedFault) test(t *testing.T) {
 	faulty := func(options compiler.Options) conformance.Compiler {
 		return func(ctx context.Context, source compiler.Source) ([]byte, error) {
-			source.Data = bytes.ReplaceAll(source.Data, []byte("shr.s32"), []byte("shr.u32"))
+			source.Data = bytes.ReplaceAll(source.Data, []byte(fault.right), []byte(fault.wrong))
 			return conformance.Builtin(options)(ctx, source)
 		}
 	}
 	checker := Checker{Compiler: faulty, Target: target.SM86}
 	var failure *Failure
 	for seed := uint64(0); failure == nil; seed++ {
-		if seed == 500 {
+		if seed == 2000 {
 			t.Fatal("no program shows the fault")
 		}
-		failure = checker.Check(t.Context(), seed)
+		if bytes.Contains(Generate(seed).PTX(), []byte(fault.right)) {
+			failure = checker.Check(t.Context(), seed)
+		}
 	}
 	failure = checker.Shrink(t.Context(), failure)
-	if ptx := failure.Program.PTX(); failure.Kind() != "wrong result" || bytes.Count(ptx, []byte(";")) > 40 {
+	ptx := failure.Program.PTX()
+	if failure.Kind() != fault.kind || bytes.Count(ptx, []byte(";")) > fault.statements {
 		t.Errorf("shrunk to %v:\n%s", failure.Err, ptx)
 	}
 	path, err := failure.Save(t.TempDir())
@@ -58,6 +80,7 @@ func TestPlantedFaultIsShrunk(t *testing.T) {
 		t.Fatal(err)
 	}
 	sound, unsound := conformance.Runner{Compile: conformance.Builtin(failure.Options)}, conformance.Runner{Compile: faulty(failure.Options)}
+	unsound.Launch.Emulator.StepLimit = stepLimit
 	if soundErr, unsoundErr := sound.Check(t.Context(), cases[0]), unsound.Check(t.Context(), cases[0]); soundErr != nil || unsoundErr == nil {
 		t.Errorf("the saved case gives %v without the fault, and %v with it", soundErr, unsoundErr)
 	}

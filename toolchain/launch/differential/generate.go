@@ -139,7 +139,7 @@ func (g *generator) chooseStyle() {
 		g.features[conditionals], g.features[loops], g.features[jumps], g.features[tangles] = some(70, 5), some(60, 4), some(50, 3), some(20, 2)
 		g.features[calls], g.features[collectives], g.features[barriers], g.features[exits] = some(25, 4), some(30, 5), some(20, 2), some(20, 1)
 	}
-	g.features[meetings], g.features[sharedHeaders], g.features[retries] = some(25, 5), some(10, 3), some(10, 3)
+	g.features[meetings], g.features[sharedHeaders], g.features[retries] = some(33, 8), some(10, 3), some(10, 3)
 	g.features[waits], g.features[layouts] = some(8, 3), some(20, 4)
 	g.helpers = g.IntN(4)
 	if g.chance(3) {
@@ -215,7 +215,7 @@ func (g *generator) kernel() {
 	g.prepareGates()
 	g.declare(variables, predicates)
 	g.body(g.budget)
-	if g.features[meetings] > 0 && g.chance(40) {
+	if g.uses(meetings) && g.chance(50) {
 		g.lastMeeting()
 	}
 	g.storeOutputs()

@@ -251,7 +251,8 @@ func (g *generator) emitCall(c callee, count, mask *expr) []*variable {
 
 // callOp returns a call. If there is a choice of functions, its first argument makes it.
 func (c callee) callOp(viaTable, saysUniform bool) *op {
-	o := &op{results: c.results, args: c.params, isCall: true, callees: c.functions, unguarded: true, registersOnly: true}
+	o := &op{results: c.results, args: c.params, isCall: true, callees: c.functions}
+	o.unguarded, o.registersOnly = true, true
 	lines, target, prototype := []string{"{"}, functionName(c.functions[0]), ""
 	indirect := len(c.functions) > 1
 	if indirect {

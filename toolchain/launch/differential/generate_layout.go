@@ -18,6 +18,11 @@ type symbol struct {
 	function    int    // its index, if it is one
 }
 
+// declare makes the symbol an array of bytes.
+func (s *symbol) declare(prefix, size, initializer string) {
+	s.declaration = fmt.Sprintf("%s%s .align %d .b8 %s[%s]%s;\n", prefix, s.space, s.align, s.name, size, initializer)
+}
+
 // C++ takes an odd pointer to a member function for a virtual one.
 const functionAlign = 2
 
@@ -35,7 +40,7 @@ func (g *generator) alignment(most int) int {
 func (g *generator) moduleSymbols() {
 	values := strings.ReplaceAll(strings.Trim(fmt.Sprint(g.program.constTable()), "[]"), " ", ",")
 	g.constants = symbol{name: "constants", space: constBank, align: g.alignment(256)}
-	g.constants.declaration = fmt.Sprintf(".const .align %d .b8 constants[%d] = {%s};\n", g.constants.align, sliceSize, values)
+	g.constants.declare("", fmt.Sprint(sliceSize), " = {"+values+"}")
 	g.symbols = append(g.symbols, g.constants)
 	if !g.uses(layouts) {
 		return
@@ -51,7 +56,7 @@ func (g *generator) moduleSymbols() {
 		} else if s.space == global {
 			linkage = pick(g, "", ".common ", ".weak ", ".visible ")
 		}
-		s.declaration = fmt.Sprintf("%s%s .align %d .b8 %s[%d]%s;\n", linkage, s.space, s.align, s.name, 1+2*g.IntN(9), initializer)
+		s.declare(linkage, fmt.Sprint(1+2*g.IntN(9)), initializer)
 		g.symbols = append(g.symbols, s)
 	}
 }
@@ -62,8 +67,8 @@ func (g *generator) parameterPointers() {
 		return
 	}
 	if g.program.constPointer {
-		address := regionAddress("ld.param.u64 $A, [const_pointer]", addr, constPointerRegion)
-		g.table = append(g.table, pointer{address: g.hold(address), space: constBank, room: tableSize, align: 16, isTable: true})
+		address := g.hold(regionAddress("ld.param.u64 $A, [const_pointer]", addr, constPointerRegion))
+		g.table = append(g.table, pointer{address: address, space: constBank, room: tableSize, align: 16, isTable: true})
 	}
 	if g.chance(50) {
 		g.addAggregate()

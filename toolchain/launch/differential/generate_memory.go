@@ -126,7 +126,7 @@ func (g *generator) kernelPointers() {
 			c := pick(g, addr, addr32)
 			start := regionAddress(fmt.Sprintf("mov.u%d $A, %s", c.width(), array.name), c, array.region)
 			s := symbol{name: array.name, space: shared, align: g.alignment(1024)}
-			s.declaration = fmt.Sprintf("%s.shared .align %d .b8 %s[%s];\n", array.linkage, s.align, s.name, array.size)
+			s.declare(array.linkage, array.size, "")
 			g.symbols = append(g.symbols, s)
 			start.op.moduleNeeds = []string{s.declaration}
 			g.addPointer(own(start, shared))
@@ -165,7 +165,7 @@ func (g *generator) localPointers(percent int) {
 			return addressOf(m.frame.locals + i)
 		})
 		s := symbol{name: fmt.Sprint("frame", i), space: local, align: g.alignment(128)}
-		s.declaration = fmt.Sprintf("\t.local .align %d .b8 %s[%d];\n", s.align, s.name, sliceSize)
+		s.declare("\t", fmt.Sprint(sliceSize), "")
 		g.own = append(g.own, s)
 		e.op.functionNeeds = s.declaration
 		g.addPointer(pointer{address: g.hold(e), space: local, room: sliceSize, align: 16, mayBeLocal: true})
@@ -331,7 +331,8 @@ func (g *generator) memoryAccess() {
 		g.emit(statement{op: groupAddition, args: []*expr{g.globalPointer(counterPointer), g.expr(b32, 1, varying)}})
 	case draw == 13 && g.isKernel:
 		t := transfer{element: integer{width: 32}, count: 1}
-		address := g.indexed(pointer{address: g.globalPointer(counterPointer), space: global, room: groupSum}, &t, varying)
+		counters := pointer{address: g.globalPointer(counterPointer), space: global, room: groupSum}
+		address := g.indexed(counters, &t, varying)
 		g.emitGuarded(statement{op: t.atomic(atomics()[0], adding), args: []*expr{address, g.expr(b32, 1, pick(g, uniform, varying))}}, varying)
 	case draw == 14:
 		g.boundsChecked(pick(g, p, pick(g, g.table...)), c)

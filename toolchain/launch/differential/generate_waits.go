@@ -140,11 +140,12 @@ func (g *generator) spin(probe, relation, then string) wait {
 		w.text = joinLines("{", "AGAIN:", try, "@%busy bra BUSY", then, "BUSY:", "@%busy bra AGAIN", "}")
 		return w
 	case 1: // irreducible
-		w.text = joinLines("{", "mov.u32 %tw, %laneid", "and.b32 %tw, %tw, 2", "setp.eq.u32 %busy, %tw, 0", "@%busy bra HALF",
-			"AGAIN:", try, "@!%busy bra DONE", "HALF:", try, "@%busy bra AGAIN", "DONE:", "}")
+		w.text = joinLines("{", "mov.u32 %tw, %laneid", "and.b32 %tw, %tw, 2", "setp.eq.u32 %busy, %tw, 0",
+			"@%busy bra HALF", "AGAIN:", try, "@!%busy bra DONE", "HALF:", try, "@%busy bra AGAIN", "DONE:", "}")
 	case 2: // rotated, with a loop of its own between tries
-		w.text = joinLines("{", try, "@!%busy bra DONE", "AGAIN:", "mov.u32 %vw, %laneid", "PAUSE:", "shr.u32 %vw, %vw, 3",
-			"setp.ne.u32 %busy, %vw, 0", "@%busy bra PAUSE", try, "@%busy bra AGAIN", "DONE:", "}")
+		w.text = joinLines("{", try, "@!%busy bra DONE", "AGAIN:", "mov.u32 %vw, %laneid",
+			"PAUSE:", "shr.u32 %vw, %vw, 3", "setp.ne.u32 %busy, %vw, 0", "@%busy bra PAUSE",
+			try, "@%busy bra AGAIN", "DONE:", "}")
 	default:
 		w.text = joinLines("{", "AGAIN:", try, "@%busy bra AGAIN", "}")
 	}
@@ -194,8 +195,8 @@ func (c waitCall) define(body string) string {
 	if c.through != generic {
 		deliver = "ld.param.b64 %slot, [in3]\nst.u32 [%slot], %got"
 	}
-	text := joinLines("{", waitRegisters+".reg .b32 %tw, %uw, %vw", "ld.param.b64 %word, [in0]", "ld.param.b32 %wanted, [in1]",
-		"ld.param.b32 %levels, [in2]", body, deliver, "ret")
+	text := joinLines("{", waitRegisters+".reg .b32 %tw, %uw, %vw", "ld.param.b64 %word, [in0]",
+		"ld.param.b32 %wanted, [in1]", "ld.param.b32 %levels, [in2]", body, deliver, "ret")
 	var out strings.Builder
 	out.WriteString("\n.func " + c.signature().prototype(c.target) + "\n")
 	for line := range strings.SplitSeq(text, "\n") {
@@ -216,7 +217,8 @@ func (c waitCall) text(levels string) string {
 	case local:
 		parts = append(parts, ".local .align 4 .b32 answer", "cvta.local.u64 %slot, answer")
 	default:
-		parts = append(parts, mailboxes.ownWord(c.through, "%slot"), fmt.Sprintf("cvta%s.u64 %%slot, %%slot", c.through))
+		parts = append(parts, mailboxes.ownWord(c.through, "%slot"))
+		parts = append(parts, fmt.Sprintf("cvta%s.u64 %%slot, %%slot", c.through))
 	}
 	target, prototype := c.target, ""
 	if c.indirect {

@@ -19,7 +19,8 @@ type result struct {
 // for the mask or the barrier's number.
 func meetingOp(text string, args []class, results ...result) *op {
 	opcode, _, _ := strings.Cut(text, " ")
-	o := &op{text: text, args: append(args, b32), meets: &rendezvous{kind: opcode, negated: strings.Contains(text, "!$a")}}
+	meets := &rendezvous{kind: opcode, negated: strings.Contains(text, "!$a")}
+	o := &op{text: text, args: append(args, b32), meets: meets}
 	for _, r := range results {
 		o.results = append(o.results, r.class)
 		o.meets.outputs = append(o.meets.outputs, r.value)
@@ -124,7 +125,7 @@ func (mode shuffleMode) source(p party, lane int) (int, bool) {
 	return from, true
 }
 
-// forms returns shuffles of a value, a lane operand, a control operand and a mask. The first has only the value as result.
+// forms returns shuffles of a value, a lane operand, a control operand and a mask.
 func (mode shuffleMode) forms() forms {
 	value := result{b32, func(p party, self int) uint64 {
 		from, _ := mode.source(p, self)
@@ -200,7 +201,8 @@ var amongActive = func() (list []*op) {
 		"mov.u32 %uw, %lanemask_eq\nredux.sync.or.b32 %uw, %uw, %tw\nxor.b32 %uw, %uw, %tw\nadd.u32 %vw, %uw, $a",
 		"bar.warp.sync %tw\nmov.b32 %vw, $a",
 	} {
-		for _, sites := range []string{site, "{\n@$b bra OTHER\n" + site + "\nbra DONE\nOTHER:\n" + site + "\nDONE:\n}"} {
+		twoSites := joinLines("{", "@$b bra OTHER", site, "bra DONE", "OTHER:", site, "DONE:", "}")
+		for _, sites := range []string{site, twoSites} {
 			text := "activemask.b32 %tw\n" + sites + "\nmov.b32 $A, %vw"
 			list = append(list, &op{text: text, results: of(b32), args: of(b32, pred), pure: identity})
 		}
