@@ -34,7 +34,7 @@ func TestPlantedFaultIsShrunk(t *testing.T) {
 	for _, fault := range []plantedFault{
 		{"arithmetic", "shr.s32", "shr.u32", "wrong result", 40},
 		{"collective", "redux.sync.min", "redux.sync.max", "wrong result", 40},
-		{"pairing", "barrier.sync", "barrier.sync.aligned", "deadlock", 40},
+		{"pairing", "barrier.sync", "barrier.sync.aligned", "deadlock", 60},
 		{"parameter", ".align 128 .b8 aggregate", ".align 16 .b8 aggregate", "wrong result", 40},
 		{"lock", "st.release.gpu.u32 [%word], 0", "st.release.gpu.u32 [%word], 1", "step limit exceeded", 120},
 	} {

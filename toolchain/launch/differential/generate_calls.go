@@ -257,6 +257,7 @@ func (c callee) callOp(viaTable, saysUniform bool) *op {
 	indirect := len(c.functions) > 1
 	if indirect {
 		o.args = append(of(b32), c.params...)
+		o.direct = func(index int) *op { return callee{c.signature, []int{index}}.callOp(false, false) }
 		lines = append(lines, c.chooseFunction(o, viaTable)...)
 		lines, target, prototype = append(lines, "prototype: .callprototype "+c.prototype("_")), "%td", ", prototype"
 	}

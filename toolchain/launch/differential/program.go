@@ -92,10 +92,11 @@ type op struct {
 	meets  *rendezvous // it waits for other threads, so it is always a statement of its own
 	isCall bool        // likewise; with several callees, the first argument chooses
 
-	registersOnly bool     // takes no immediates
-	unguarded     bool     // takes no guard
-	callees       []int    // the functions that the text names
-	moduleNeeds   []string // declarations
+	registersOnly bool                 // takes no immediates
+	unguarded     bool                 // takes no guard
+	callees       []int                // the functions that the text names
+	direct        func(callee int) *op // for a call with a choice, the call of just that function
+	moduleNeeds   []string             // declarations
 	functionNeeds string
 }
 

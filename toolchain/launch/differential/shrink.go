@@ -156,6 +156,11 @@ func (s statement) simplifications() []statement {
 			edit(func(s *statement) { s.guard = guard })
 		}
 	}
+	if s.op != nil && s.op.direct != nil {
+		for _, callee := range s.op.callees {
+			edit(func(s *statement) { s.op, s.args = s.op.direct(callee), s.args[1:] })
+		}
+	}
 	if len(s.results) == 1 && s.op.text != move(s.results[0].class).text {
 		for _, value := range replacements(apply(s.op, s.args...)) {
 			plain := assignment(s.results[0], value)
