@@ -12,7 +12,7 @@ PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 win
 FUZZTIME := 10m
 TAGS :=
 
-.PHONY: build test test-go test-bazel lint gazelle reference dist bench bench-code bench-scaling fuzz precedent
+.PHONY: build test test-go test-bazel test-gpu lint gazelle reference dist bench bench-code bench-scaling fuzz precedent
 
 build:
 	$(GO_BUILD) -o build/ ./toolchain/cmd/cubinc ./toolchain/cmd/cubinrun
@@ -26,12 +26,21 @@ test-go:
 test-bazel:
 	$(WITH_TOOLS) go test -tags 'bazel $(TAGS)' -count 1 -timeout 60m ./rules/e2e
 
+# The suites run even if the examples cannot be built. The report then says so, and the target fails.
+test-gpu:
+	@go run ./toolchain/cmd/findgpu
+	-toolchain/bazelw/examples-to-ptx build/examples
+	go run ./toolchain/cmd/testgpu -report build/gpu-report.txt -examples build/examples $(ARGS) \
+		toolchain/launch/conformance/testdata/*.zip toolchain/cmd/cubinrun/testdata/faults \
+		$(wildcard ../shared/corpus/kernels ../shared/corpus/zluda)
+
 lint:
 	! gofmt -l . | grep .
 	go vet -tags bazel,corpus,dropin,exhaustive,stress ./...
 	$(WITH_TOOLS) golangci-lint run
 	$(WITH_TOOLS) buildifier -mode check -lint warn -r .
-	$(WITH_TOOLS) shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/bazelw/*.sh rules/private/*.sh
+	$(WITH_TOOLS) shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/bazelw/examples-to-ptx \
+		toolchain/bazelw/*.sh rules/private/*.sh
 	$(GAZELLE) -external static -mode diff
 
 gazelle:

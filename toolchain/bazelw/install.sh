@@ -74,3 +74,15 @@ unpack_debs() {
   (cd "$dir" && with_system_apt download "$@")
   extract_debs "$dir"
 }
+
+# install_frontend installs clang and libclc, unless their variables are set. Either may be set to nothing, to do without.
+install_frontend() {
+  if [[ ! -v RULES_CUBIN_CLANG ]]; then
+    export RULES_CUBIN_CLANG=$cache/clang-19.1.7
+    install_once "$RULES_CUBIN_CLANG" install_conda clang-19=19.1.7
+  fi
+  if [[ ! -v RULES_CUBIN_LIBCLC ]]; then
+    export RULES_CUBIN_LIBCLC=$cache/libclc-19/usr/lib/clc
+    install_once "$cache/libclc-19" unpack_debs libclc-19
+  fi
+}

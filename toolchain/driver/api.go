@@ -25,6 +25,7 @@ type handle uintptr
 // api holds the functions of the CUDA driver API that this package calls.
 type api struct {
 	init               func(flags uint32) Code
+	driverGetVersion   func(version *int32) Code
 	getErrorName       func(code Code, name **byte) Code
 	getErrorString     func(code Code, text **byte) Code
 	deviceGet          func(device *int32, ordinal int32) Code
@@ -61,6 +62,7 @@ type binding struct {
 func (a *api) bindings() []binding {
 	return []binding{
 		{function: &a.init, symbol: "cuInit"},
+		{function: &a.driverGetVersion, symbol: "cuDriverGetVersion"},
 		{function: &a.getErrorName, symbol: "cuGetErrorName"},
 		{function: &a.getErrorString, symbol: "cuGetErrorString"},
 		{function: &a.deviceGet, symbol: "cuDeviceGet"},

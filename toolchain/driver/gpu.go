@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
 // GPU is the first visible device, with at most one cubin loaded. It is not safe for concurrent use.
 type GPU struct {
 	Name string
-	SM   int // 86 for sm_86
+	SM   int    // 86 for sm_86
+	CUDA string // the newest version that the driver supports, such as "13.0"
 
 	api         *api
 	device      int32
@@ -31,9 +35,10 @@ func Open(library string) (*GPU, error) {
 	}
 	g := &GPU{api: a}
 	var name [256]byte
-	var major, minor int32
+	var major, minor, version int32
 	err = g.sequence("opening the GPU",
 		func() Code { return a.init(0) },
+		func() Code { return a.driverGetVersion(&version) },
 		func() Code { return a.deviceGet(&g.device, 0) },
 		func() Code { return a.deviceGetName(&name[0], int32(len(name)-1), g.device) },
 		func() Code { return a.deviceGetAttribute(&major, attributeCapabilityMajor, g.device) },
@@ -43,6 +48,7 @@ func Open(library string) (*GPU, error) {
 		return nil, err
 	}
 	g.Name, g.SM = goString(&name[0]), int(10*major+minor)
+	g.CUDA = fmt.Sprintf("%d.%d", version/1000, version%1000/10)
 	err = g.call("creating events",
 		func() Code { return a.eventCreate(&g.start, 0) },
 		func() Code { return a.eventCreate(&g.end, 0) })
@@ -50,6 +56,27 @@ func Open(library string) (*GPU, error) {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
+}
+
+// Runs reports whether a cubin for the target loads: it must be of the GPU's major version, and of no later minor one.
+func (g *GPU) Runs(t *target.Target) bool {
+	return t.SM == g.SM || !t.Specific && t.SM/10 == g.SM/10 && t.SM < g.SM
+}
+
+// Target returns the target that suits the GPU best.
+func (g *GPU) Target() (*target.Target, error) {
+	var best *target.Target
+	var names []string
+	for _, t := range target.All {
+		names = append(names, t.Name)
+		if g.Runs(t) && (best == nil || t.SM > best.SM) {
+			best = t
+		}
+	}
+	if best == nil {
+		return nil, fmt.Errorf("this GPU (%s, sm_%d) runs no code for %s", g.Name, g.SM, strings.Join(names, ", "))
+	}
+	return best, nil
 }
 
 // sequence makes the calls in order until one fails.
@@ -127,8 +154,13 @@ func (g *GPU) Launch(kernel string, grid, block [3]uint32, shared uint32, args [
 	a := g.api
 	err := g.call(fmt.Sprintf("running kernel %q", kernel),
 		func() Code { return a.moduleGetFunction(&function, g.module, kernel) },
-		// A kernel gets more than 48 KiB only if it asks.
-		func() Code { return a.funcSetAttribute(function, attributeMaxDynamicShared, int32(shared)) },
+		func() Code {
+			if shared == 0 {
+				return success
+			}
+			// A kernel gets more than 48 KiB only if it asks.
+			return a.funcSetAttribute(function, attributeMaxDynamicShared, int32(shared))
+		},
 		func() Code { return a.eventRecord(g.start, 0) },
 		func() Code {
 			return a.launchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, 0, &pointers[0], nil)
@@ -153,7 +185,7 @@ func (g *GPU) Close() error {
 	if g.module != 0 {
 		calls = append(calls, func() Code { return g.api.moduleUnload(g.module) })
 	}
-	// After a kernel's fault these calls fail too, and releasing the context is what clears it.
+	// After a kernel's fault these calls fail too, as all do until the process ends.
 	err := g.call("freeing the GPU's memory", calls...)
 	return errors.Join(err, g.api.check("releasing the GPU", g.api.primaryCtxRelease(g.device)))
 }

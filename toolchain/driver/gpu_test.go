@@ -39,8 +39,8 @@ func encode(t *testing.T, value any) []byte {
 func TestLaunch(t *testing.T) {
 	for _, flag := range []string{"-DMOCK_SM=86", "-DMOCK_OLD_EVENTS"} {
 		gpu := openMock(t, flag)
-		if gpu.Name != "Mock GPU 7" || gpu.SM != 86 {
-			t.Errorf("the GPU is %q, sm_%d", gpu.Name, gpu.SM)
+		if gpu.Name != "Mock GPU 7" || gpu.SM != 86 || gpu.CUDA != "12.4" {
+			t.Errorf("the GPU is %q, sm_%d, with CUDA %s", gpu.Name, gpu.SM, gpu.CUDA)
 		}
 		x, _, err := gpu.Symbol("table")
 		must(t, err)

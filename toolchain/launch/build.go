@@ -47,15 +47,14 @@ func readBuilds(images [][]byte, arch string) ([]build, error) {
 	return nil, errors.New("there is no cubin to run")
 }
 
-// bestFit follows the driver's rule: a cubin runs on GPUs of its major version, from its minor version up.
+// bestFit returns the newest build that the GPU runs.
 func bestFit(gpu *driver.GPU, builds []build) (build, error) {
 	var best build
 	var names []string
 	for _, b := range builds {
 		t := b.module.Target
 		names = append(names, t.Name)
-		fits := t.SM == gpu.SM || !t.Specific && t.SM/10 == gpu.SM/10 && t.SM < gpu.SM
-		if fits && (best.module == nil || t.SM > best.module.Target.SM) {
+		if gpu.Runs(t) && (best.module == nil || t.SM > best.module.Target.SM) {
 			best = b
 		}
 	}

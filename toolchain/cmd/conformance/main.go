@@ -24,9 +24,13 @@ import (
 const usage = `usage: conformance [flags] PATH...
 
 Runs the given *.case.json files, or all in the given folders and zip files.
+A recipe NAME.textproto beside a NAME.ptx is a case too.
 `
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	conformance.ServeIfChild()
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 type settings struct {
 	arch, command, prebuilt string
@@ -58,7 +62,7 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 	flags.Func("run", "run only the cases whose path matches this `regexp`", pattern(&s.only))
 	flags.Func("skip", "leave out the cases whose path matches this `regexp`", pattern(&s.skip))
 	flags.IntVar(&s.runner.Jobs, "j", 0, "`cases` to run at once (default: one for each core)")
-	flags.DurationVar(&s.runner.Timeout, "timeout", 5*time.Minute, "the limit for one case")
+	flags.DurationVar(&s.runner.Timeout, "timeout", 5*time.Minute, "the limit for compiling one case, and for running it")
 	flags.BoolVar(&s.verbose, "v", false, "name the cases that pass too")
 	flags.BoolVar(&s.brief, "brief", false, "print only the first line of each failure")
 	return flags

@@ -20,7 +20,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/recipe"
 )
 
-// Case is one *.case.json file.
+// Case is one *.case.json file, or a recipe NAME.textproto for the module NAME.ptx.
 type Case struct {
 	Name     string // its path
 	readFile func(relative string) ([]byte, error)
@@ -58,22 +58,37 @@ func (c *Case) parse() (*caseFile, error) {
 
 // Source returns the case's PTX module.
 func (c *Case) Source() (compiler.Source, error) {
+	name, isRecipe := moduleOfRecipe(filepath.Base(c.Name))
+	if !isRecipe {
+		file, err := c.parse()
+		if err != nil {
+			return compiler.Source{}, err
+		}
+		name = file.PTX
+	}
+	data, err := c.readFile(name)
+	return compiler.Source{Name: filepath.Join(filepath.Dir(c.Name), name), Data: data}, err
+}
+
+func (c *Case) recipe() (*recipepb.Recipe, error) {
+	if strings.HasSuffix(c.Name, recipeSuffix) {
+		text, err := c.readFile(filepath.Base(c.Name))
+		if err != nil {
+			return nil, err
+		}
+		return recipe.Parse(text)
+	}
 	file, err := c.parse()
 	if err != nil {
-		return compiler.Source{}, err
+		return nil, err
 	}
-	data, err := c.readFile(file.PTX)
-	return compiler.Source{Name: filepath.Join(filepath.Dir(c.Name), file.PTX), Data: data}, err
+	return file.recipe()
 }
 
 // Run makes the case's launches with the given cubin and compares the outputs. It returns a record
 // for each launch, which has the emulator's counters.
 func (c *Case) Run(ctx context.Context, cubin []byte, options launch.Options) (launches []*telemetrypb.Record, err error) {
-	file, err := c.parse()
-	if err != nil {
-		return nil, err
-	}
-	steps, err := file.recipe()
+	steps, err := c.recipe()
 	if err != nil {
 		return nil, err
 	}

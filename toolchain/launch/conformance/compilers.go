@@ -22,10 +22,16 @@ import (
 type Compiler func(context.Context, compiler.Source) ([]byte, error)
 
 // Builtin compiles in this process.
-func Builtin(options compiler.Options) Compiler {
+func Builtin(options compiler.Options) Compiler { return Linking(options, nil) }
+
+// Linking is Builtin that links each module with some others.
+func Linking(options compiler.Options, libraries []compiler.Source) Compiler {
 	return func(ctx context.Context, source compiler.Source) ([]byte, error) {
-		source.Data = Retarget(source.Data, options.Target)
-		result, err := compiler.Compile(ctx, []compiler.Source{source}, options)
+		sources := append([]compiler.Source{source}, libraries...)
+		for i := range sources {
+			sources[i].Data = Retarget(sources[i].Data, options.Target)
+		}
+		result, err := compiler.Compile(ctx, sources, options)
 		if err != nil {
 			return nil, err
 		}

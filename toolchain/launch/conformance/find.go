@@ -11,7 +11,25 @@ import (
 	"strings"
 )
 
-const caseSuffix = ".case.json"
+const (
+	caseSuffix   = ".case.json"
+	recipeSuffix = ".textproto"
+)
+
+func moduleOfRecipe(name string) (module string, isRecipe bool) {
+	stem, isRecipe := strings.CutSuffix(name, recipeSuffix)
+	return stem + ".ptx", isRecipe
+}
+
+// isCase takes a recipe for a case only if its module lies beside it.
+func isCase(path string) bool {
+	module, isRecipe := moduleOfRecipe(path)
+	if !isRecipe {
+		return strings.HasSuffix(path, caseSuffix)
+	}
+	_, err := os.Stat(module)
+	return err == nil
+}
 
 // Find returns the cases at the given paths: case files, zip files of cases, and folders that hold case files.
 func Find(paths ...string) ([]*Case, error) {
@@ -40,7 +58,7 @@ func findOnDisk(root string) ([]*Case, error) {
 	}
 	var cases []*Case
 	err := filepath.WalkDir(root, func(name string, _ fs.DirEntry, err error) error {
-		if err == nil && strings.HasSuffix(name, caseSuffix) {
+		if err == nil && isCase(name) {
 			cases = append(cases, &Case{Name: name, readFile: func(relative string) ([]byte, error) {
 				return os.ReadFile(filepath.Join(filepath.Dir(name), relative))
 			}})

@@ -12,42 +12,34 @@ import (
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 )
 
-// Runner compiles and runs cases.
+// Runner compiles and runs cases. A program that runs them on a GPU must call ServeIfChild.
 type Runner struct {
 	Compile Compiler
 	Launch  launch.Options
-	Jobs    int           // cases at once; 0 means one for each core
-	Timeout time.Duration // for one case; 0 means none
+	Jobs    int           // cases at once; 0 means one for each core. A GPU still runs one at a time.
+	Timeout time.Duration // for compiling one case, and for running it; 0 means none
 }
 
-func (r *Runner) check(ctx context.Context, c *Case) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	source, err := c.Source()
-	if err != nil {
-		return err
-	}
-	cubin, err := r.Compile(ctx, source)
-	if err != nil {
-		return err
-	}
-	_, err = c.Run(ctx, cubin, r.Launch)
-	return err
-}
-
-// Check compiles and runs one case. A panic on the way is that case's error. It gives up at the
-// deadline, even on a loop that ignores the context.
-func (r *Runner) Check(ctx context.Context, c *Case) error {
+func (r *Runner) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	if r.Timeout == 0 {
-		return r.check(ctx, c)
+		return context.WithCancel(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no result after %v", r.Timeout))
+	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("no result after %v", r.Timeout))
+}
+
+// attempt turns a panic into an error. It gives up at the deadline, even on a loop that ignores the context.
+func (r *Runner) attempt(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- r.check(ctx, c) }()
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		done <- work(ctx)
+	}()
 	select {
 	case err := <-done:
 		return err
@@ -56,9 +48,44 @@ func (r *Runner) Check(ctx context.Context, c *Case) error {
 	}
 }
 
+func (r *Runner) check(ctx context.Context, c *Case, gpu *isolation) error {
+	var cubin []byte
+	err := r.attempt(ctx, func(ctx context.Context) error {
+		source, err := c.Source()
+		if err == nil {
+			cubin, err = r.Compile(ctx, source)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if r.Launch.Device == launch.GPU {
+		// The time spent waiting for the GPU does not count.
+		gpu.Lock()
+		defer gpu.Unlock()
+		ctx, cancel := r.withTimeout(ctx)
+		defer cancel()
+		return gpu.run(ctx, c, cubin, r.Launch.DriverLibrary)
+	}
+	return r.attempt(ctx, func(ctx context.Context) error {
+		_, err := c.Run(ctx, cubin, r.Launch)
+		return err
+	})
+}
+
+// Check compiles and runs one case. A panic on the way is that case's error.
+func (r *Runner) Check(ctx context.Context, c *Case) error {
+	var gpu isolation
+	defer gpu.close()
+	return r.check(ctx, c, &gpu)
+}
+
 // CheckAll checks the cases in parallel, and yields each with its error, in order.
 func (r *Runner) CheckAll(ctx context.Context, cases []*Case) iter.Seq2[*Case, error] {
 	return func(yield func(*Case, error) bool) {
+		var gpu isolation
+		defer gpu.close()
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		results := make([]chan error, len(cases))
@@ -75,7 +102,7 @@ func (r *Runner) CheckAll(ctx context.Context, cases []*Case) iter.Seq2[*Case, e
 				for i := taken.Add(1) - 1; i < int64(len(cases)); i = taken.Add(1) - 1 {
 					err := context.Cause(ctx)
 					if err == nil {
-						err = r.Check(ctx, cases[i])
+						err = r.check(ctx, cases[i], &gpu)
 					}
 					results[i] <- err
 				}

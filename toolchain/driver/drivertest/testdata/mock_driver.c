@@ -1,10 +1,11 @@
 // A stand-in for libcuda. It includes cuda.h, so the compiler checks each definition against its
-// prototype and gives it the versioned name. Device memory is host memory, and two kernels are built in.
+// prototype and gives it the versioned name. Device memory is host memory, and the kernels are built in.
 #include <cuda.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 
 #ifndef MOCK_SM
 #define MOCK_SM 86
@@ -25,11 +26,13 @@ struct CUevent_st { float milliseconds; };
 
 static struct CUctx_st primary;
 static _Thread_local CUcontext current;
-static struct CUfunc_st kernels[] = {{"saxpy", DEFAULT_SHARED}, {"wild_store", DEFAULT_SHARED}};
+enum { SAXPY, WILD_STORE, CRASH, HANG };
+static struct CUfunc_st kernels[] = {
+    {"saxpy", DEFAULT_SHARED}, {"wild_store", DEFAULT_SHARED}, {"crash", DEFAULT_SHARED}, {"hang", DEFAULT_SHARED}};
 static struct { CUdeviceptr address; size_t size; } allocations[MAX_ALLOCATIONS];
 static int live_objects;
 static float clock_milliseconds;
-static CUresult fault; // stays until the context is released, as on a GPU
+static CUresult fault; // stays until the process ends, as on a GPU
 
 #define NEED_CONTEXT()                                          \
   do {                                                          \
@@ -75,6 +78,11 @@ static CUresult check_range(CUdeviceptr address, size_t size) {
 }
 
 CUresult cuInit(unsigned int flags) { return flags == 0 ? MOCK_INIT : CUDA_ERROR_INVALID_VALUE; }
+
+CUresult cuDriverGetVersion(int *version) {
+  *version = 12040;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
 #define NAME(code) \
@@ -127,10 +135,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   (void)device;
   int leaked = --primary.retained == 0 && live_objects != 0 && fault == CUDA_SUCCESS;
-  if (primary.retained == 0) {
-    fault = CUDA_SUCCESS;
-    live_objects = 0;
-  }
+  if (primary.retained == 0) live_objects = 0;
   return leaked ? CUDA_ERROR_ILLEGAL_STATE : CUDA_SUCCESS;
 }
 
@@ -201,7 +206,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned int gx, unsigned int gy, u
   NEED_CONTEXT();
   if (stream != NULL || extra != NULL || shared > (unsigned int)function->max_shared) return CUDA_ERROR_INVALID_VALUE;
   clock_milliseconds = (float)(((((gx * 10 + gy) * 10 + gz) * 10 + bx) * 10 + by) * 10 + bz) / 1000;
-  if (function != &kernels[0]) {
+  printf("output of %s\n", function->name); // a kernel's printf goes to the process's standard output
+  fflush(stdout);
+  if (function == &kernels[CRASH]) abort();
+  while (function == &kernels[HANG]) thrd_sleep(&(struct timespec){.tv_sec = 1}, NULL);
+  if (function == &kernels[WILD_STORE]) {
     fault = CUDA_ERROR_ILLEGAL_ADDRESS;
     return CUDA_SUCCESS;
   }
