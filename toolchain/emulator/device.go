@@ -32,6 +32,8 @@ type Options struct {
 
 	// Profile, if not nil, is told after each successful launch how often each of the kernel's instructions was issued.
 	Profile func(launch Launch, executed []uint64)
+	// Watch, if not nil, is told of each load and store of global memory, by as many goroutines as there are Workers.
+	Watch func(Access)
 
 	// These let a kernel run on that races on purpose, or copies uninitialized padding.
 	IgnoreRaces, IgnoreUninitialized bool

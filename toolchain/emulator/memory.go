@@ -172,6 +172,7 @@ func load(w *warp, o *op, mask uint32) {
 			}
 		default:
 			w.block.counters.LoadSectors += at.sectors(r.mask)
+			w.watch(a, nil, at, r)
 			if a.polls {
 				w.block.polls++
 				w.acquire()
@@ -200,6 +201,7 @@ func (w *warp) store(a *access, data []source, mask uint32, strong bool) {
 		default:
 			w.checkWritable(r)
 			w.block.counters.StoreSectors += at.sectors(r.mask)
+			w.watch(a, data, at, r)
 			for i, s := range data {
 				w.checkStored(s, a.size, r.mask)
 				a.scatter(r.memory.data, w.read(s), at, r.mask, i)
