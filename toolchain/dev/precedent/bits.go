@@ -45,7 +45,7 @@ func observeUnprintedBits(ctx context.Context, d *disassembler, ours, theirs []*
 	}
 	for i, s := range suspects {
 		if d.text(flipped[i]) == d.text(s.body) {
-			opcode := s.place.kernel.code[s.place.index].opcode
+			opcode := s.place.inst().opcode
 			value := figureOf(s.body.has(s.bit))
 			note(feature(fmt.Sprintf("unprinted: %s with bit %d as %d", opcode, s.bit, value), s.place))
 		}

@@ -23,6 +23,8 @@ type rule struct {
 	// across is the rule for the same distance measured across a taken branch. Evidence of that kind counts only
 	// for our own distances across branches, since ptxas may rely on the time that the branch takes.
 	across *rule
+	// excuse is a rule about the same two instructions. If its least figure is no lower, this rule's has another cause.
+	excuse *rule
 }
 
 type topic struct {
@@ -86,6 +88,10 @@ func (e evidence) allows(o observation) bool {
 		return o.topic.rule.enough > 0
 	}
 	if o.figure >= r.least || r.times < o.topic.rule.enough {
+		return true
+	}
+	excuse := e[topic{rule: o.topic.rule.excuse, first: o.topic.first, second: r.place.inst().kind}]
+	if excuse != nil && excuse.least >= r.least {
 		return true
 	}
 	if !o.jumped || o.topic.rule.across == nil {

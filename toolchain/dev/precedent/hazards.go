@@ -24,12 +24,15 @@ const (
 // A hazard has rules for the cycles after a fixed latency, and one for the wait after a queued instruction.
 type hazard struct{ cycles, cyclesToAny, wait *rule }
 
-func newHazard(what string) hazard {
-	return hazard{
+func newHazard(what string, excuse *rule) hazard {
+	h := hazard{
 		cycles:      distanceRule(what + " $file from $1$from to $2$to"),
 		cyclesToAny: distanceRule(what + " $file from $1$from to anything$to"),
 		wait:        &rule{wording: "wait: " + what + " $file from $1 to $2", enough: 30},
 	}
+	h.cycles.excuse = excuse
+	h.cyclesToAny.excuse = excuse
+	return h
 }
 
 func distanceRule(wording string) *rule {
@@ -37,9 +40,12 @@ func distanceRule(wording string) *rule {
 }
 
 var (
-	readAfterWrite  = newHazard("read after write,")
-	writeAfterWrite = newHazard("write after write,")
-	writeAfterRead  = newHazard("write after read,")
+	// issueRule measures neighbours that have no register in common. If ptxas keeps those apart too, it does so for
+	// a pipe that they share, and a busy pipe is something that the hardware waits for by itself.
+	issueRule       = distanceRule("from $1 to an independent $2")
+	readAfterWrite  = newHazard("read after write,", nil)
+	writeAfterWrite = newHazard("write after write,", issueRule)
+	writeAfterRead  = newHazard("write after read,", issueRule)
 	setToWaitRule   = distanceRule("from setting a scoreboard to waiting for it")
 	anything        = unique.Make("anything")
 )
@@ -73,7 +79,8 @@ type walker struct {
 	note     noter
 	now      event
 	branch   int32                   // on an excursion, the step of the branch that began it
-	idled    bool                    // the last instruction had a stall of more than one cycle
+	idled    bool                    // the last instruction had a longer stall than it needs for itself
+	last     event                   // the last instruction that is not padding
 	waited   [noScoreboard + 1]int32 // the step of the last wait for each scoreboard
 	setter   [scoreboards]event
 	pending  []signal
@@ -105,7 +112,7 @@ func (w *walker) pass(index, branches int) bool {
 	w.noteOrder(in)
 	w.remember(in, c)
 	w.now.cycle += int32(max(c.stall(), 1))
-	w.idled = c.stall() > 1
+	w.idled = c.stall() > 1 && !in.jumps && !in.orders
 	if in.opcode == "DEPBAR" {
 		w.wait(dependencyBarrierMask(in.text))
 	}
@@ -235,7 +242,14 @@ func (w *walker) noteHazards(in *inst) {
 		writer := w.writer[u.register]
 		w.notePair(&readAfterWrite, writer, in, u, !w.idled || writer.step != newest.step)
 	}
-	incidental := !w.idled || newest.step != 0 && w.now.cycle-newest.cycle <= longestALULatency
+	// Registers are mostly overwritten at leisure, so there only a stall right between the two instructions counts.
+	heldBySource := newest.step != 0 && (newest.step == w.last.step || w.now.cycle-newest.cycle <= longestALULatency)
+	overwritesLast := false
+	overwrites := func(h *hazard, earlier event, u use) {
+		follows := earlier.step == w.last.step
+		overwritesLast = overwritesLast || follows
+		w.notePair(h, earlier, in, u, !follows || heldBySource)
+	}
 	for _, u := range in.writes {
 		u.role = asOperand
 		// A read in between has put the two writes in order, and is judged for itself.
@@ -244,12 +258,15 @@ func (w *walker) noteHazards(in *inst) {
 			if w.kernel.code[writer.index].guard != noRegister {
 				writer.role = underGuard
 			}
-			w.notePair(&writeAfterWrite, writer, in, u, incidental)
+			overwrites(&writeAfterWrite, writer, u)
 		}
-		w.notePair(&writeAfterRead, w.reader[u.register], in, u, incidental)
+		overwrites(&writeAfterRead, w.reader[u.register], u)
 		for _, reader := range w.queuedReaders[u.register] {
-			w.notePair(&writeAfterRead, reader, in, u, incidental)
+			overwrites(&writeAfterRead, reader, u)
 		}
+	}
+	if w.counts(w.last) && !overwritesLast && newest.step != w.last.step {
+		w.noteCycles(topic{rule: issueRule, first: w.kernel.code[w.last.index].kind, second: in.kind}, w.last, true)
 	}
 }
 
@@ -284,6 +301,9 @@ func (w *walker) notePair(h *hazard, earlier event, in *inst, u use, incidental 
 }
 
 func (w *walker) remember(in *inst, c control) {
+	if in.opcode != "NOP" && !in.neverRuns {
+		w.last = w.now
+	}
 	e := w.now
 	for _, u := range in.reads {
 		e.role = u.role

@@ -25,10 +25,12 @@ type place struct {
 	index  int
 }
 
+func (p place) inst() *inst { return p.kernel.code[p.index] }
+
 func (p place) String() string {
 	k := p.kernel
 	module := strings.Join(append([]string{k.source}, k.flags...), " ")
-	return fmt.Sprintf("%s: %.60s at %#x: %s", module, k.name, p.index*wordBytes, k.code[p.index].text)
+	return fmt.Sprintf("%s: %.60s at %#x: %s", module, k.name, p.index*wordBytes, p.inst().text)
 }
 
 func readKernels(cubin []byte, source string, flags []string) ([]*kernel, error) {

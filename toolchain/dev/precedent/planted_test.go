@@ -137,6 +137,8 @@ func TestChanceIsNoLimit(t *testing.T) {
 		{"a stall for a later source", "MOV R0, R1 # stall=4; IADD3 R2, R0, R3, RZ",
 			"MOV R0, R1; IMAD R3, R1, R1, RZ # stall=5; IADD3 R2, R0, R3, RZ", 30},
 		{"guards that exclude each other", "@P0 MOV R0, R1; @!P0 MOV R2, R0", "@P0 MOV R0, R1 # stall=4; @P0 MOV R2, R0", 30},
+		{"a shared pipe", "IMAD R0, R1, R1, RZ; HADD2 R1, R2, R2",
+			"IMAD R0, R1, R1, RZ # stall=2; HADD2 R1, R2, R2; EXIT; IMAD R0, R1, R1, RZ # stall=2; HADD2 R3, R2, R2", 30},
 		{"code after an exit", "MOV R0, R1; EXIT; MOV R2, R0", "MOV R0, R1 # stall=4; MOV R2, R0; EXIT", 30},
 	} {
 		found := slices.DeleteFunc(judged(c.ours, c.theirs, c.times), func(topic string) bool {

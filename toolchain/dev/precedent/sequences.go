@@ -127,7 +127,7 @@ func (w *walker) noteOrder(in *inst) {
 		incidental := w.waitedAt(e) != w.now.step
 		if !in.memory && !earlier.memory {
 			t.rule = orderCyclesRule
-			w.noteCycles(t, e, e.step != w.now.step-1)
+			w.noteCycles(t, e, e.step != w.last.step)
 			t.rule = orderWaitRule
 			incidental = w.now.cycle-e.cycle > horizon
 		}
