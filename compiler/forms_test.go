@@ -13,7 +13,8 @@ func TestFormsWithoutPrecedentAreAvoided(t *testing.T) {
 	const (
 		longDouble = "0d400921fb54442d18"
 		guard      = "setp.lt.u32 p, a, b; @p "
-		prefetches = "ld.global.nc.L2::256B.u32 x, [own]; cp.async.cg.shared.global.L2::256B [cell], [own], 16;"
+		asyncCopy  = "cp.async.cg.shared.global.L2::256B [cell], [own], 16;"
+		prefetches = "ld.global.nc.L2::256B.u32 x, [own];" + asyncCopy
 	)
 	for _, c := range []struct {
 		name         string
@@ -31,6 +32,9 @@ func TestFormsWithoutPrecedentAreAvoided(t *testing.T) {
 		{"a minimum", target.SM90, "min.s32 x, a, n;", `VIMNMX; no ^IMNMX; no VIMNMX.*c\[`},
 		{"a guarded sleep", target.SM86, guard + "nanosleep.u32 c;", "^NANOSLEEP; no @.*NANOSLEEP"},
 		{"a guarded acquire", target.SM86, guard + "ld.acquire.cta.u32 x, [own];", "^NOP; no @.*NOP"},
+		{"a fence beside a copy", target.SM86, asyncCopy + "st.shared.u32 [cell], a; membar.cta;", "4 @!PT LDS"},
+		{"a fence beside a copy", target.SM90, asyncCopy + "st.shared.u32 [cell], a; membar.gl;", "7 @!PT LDS"},
+		{"a fence alone", target.SM86, "st.shared.u32 [cell], a; membar.cta;", "no @!PT LDS"},
 		{"a fence after an arrival", target.SM90, "mbarrier.arrive.shared.b64 _, [cell]; membar.gl;",
 			"SYNCS < MEMBAR.ALL.CTA; MEMBAR.ALL.CTA < MEMBAR.SC.GPU"},
 	} {

@@ -269,7 +269,7 @@ func (m *Model) FlushLoads(op Op) int {
 	switch {
 	case op == LDGSTS:
 		return 3
-	case op == ARRIVES && m.sm < 90:
+	case op == ARRIVES && m.sm < 90, op == MEMBAR:
 		return 4
 	}
 	return 0

@@ -141,9 +141,10 @@ func (c *Controller) touchesOf(i int32) []sass.Touch {
 
 // markLoadFlushes finds each LDGSTS that may follow another use of shared memory. It could overtake
 // that use, so ptxas puts loads that never run between them, and on sm_90 before the first. Before
-// sm_90 it does the same for every ARRIVES.
+// sm_90 it does the same for every ARRIVES, and on all targets for the fences of code that has an LDGSTS.
 func (c *Controller) markLoadFlushes() {
 	dirty, dummies := c.target.SM >= 90, 0
+	copies := slices.ContainsFunc(c.insts, func(in sass.Inst) bool { return in.Op == sass.LDGSTS })
 	for i := range c.insts {
 		in, n := &c.insts[i], &c.nodes[i]
 		if n.flags&labelled != 0 {
@@ -154,7 +155,8 @@ func (c *Controller) markLoadFlushes() {
 			dirty = dirty && dummies < c.model.FlushLoads(sass.LDGSTS)
 			continue
 		}
-		if n.flags&kept == 0 && (in.Op == sass.LDGSTS && dirty || in.Op == sass.ARRIVES) {
+		startsFence := copies && in.Op == sass.MEMBAR && (i == 0 || c.insts[i-1].Op != sass.MEMBAR)
+		if n.flags&kept == 0 && (in.Op == sass.LDGSTS && dirty || in.Op == sass.ARRIVES || startsFence) {
 			n.flushes = uint8(max(c.model.FlushLoads(in.Op)-dummies, 0))
 		}
 		switch {
