@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
+	"github.com/rules-cubin/rules_cubin/compiler/emit"
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/lower"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -27,6 +28,7 @@ func (p *pipeline) finish(symbol *link.Symbol, lowered *lower.Result) *compiledK
 	k := &compiledKernel{facts: lowered.Facts, Kernel: cubin.Kernel{
 		Constants: p.selector.Literals(), Params: lowered.Params, SharedSize: lowered.SharedSize, Barriers: lowered.Barriers,
 		LargeParams:    lowered.LargeParams,
+		UsesWMMA:       lowered.UsesWMMA,
 		ReservedShared: lowered.ReservedShared,
 		Registers:      int(p.registers) + target.ReservedRegisters,
 		StackSize:      p.functions[0].stack, UnboundedStack: p.recursive || lowered.DynamicStack,
@@ -53,7 +55,7 @@ func (p *pipeline) finish(symbol *link.Symbol, lowered *lower.Result) *compiledK
 		var err error
 		k.Code, err = sass.EncodeAll(t, make([]byte, 0, len(joined.Insts)*sass.InstBytes), joined.Insts)
 		must(err)
-		k.noteOffsets(joined.Insts)
+		k.listInstructions(t, joined, lowered.Lines)
 		k.noteLines(joined.Lines, lowered.Lines)
 	})
 	if len(k.SyscallOffsets) > 0 {
@@ -69,23 +71,26 @@ func must(err error) {
 	}
 }
 
-// noteOffsets lists the instructions that the driver and the profilers look for.
-func (k *compiledKernel) noteOffsets(insts []sass.Inst) {
-	for i := range insts {
-		switch in, offset := &insts[i], uint32(i*sass.InstBytes); {
-		case in.Op == sass.EXIT:
-			k.ExitOffsets = append(k.ExitOffsets, offset)
-		case in.Op == sass.CALL && in.Mods.Has(sass.Absolute):
-			k.SyscallOffsets = append(k.SyscallOffsets, offset)
+// listInstructions gives each instruction the role that lowering stated, or else its evident one.
+func (k *compiledKernel) listInstructions(t *target.Target, code *emit.Kernel, lines []lower.Line) {
+	k.CallStack = cubin.NeedsCallStack(code.Insts)
+	k.ListInstructions(t, code.Insts, func(i int) cubin.Role {
+		// The padding at the end has no lines.
+		if i < len(code.Lines) {
+			stated := lines[code.Lines[i]].Role
+			if stated.Suits(&code.Insts[i]) {
+				return stated
+			}
 		}
-	}
+		return cubin.EvidentRole(code.Insts, i)
+	})
 }
 
 func (k *compiledKernel) noteLines(ids []int32, lines []lower.Line) {
 	var last lower.Line
 	for i, id := range ids {
 		line := lines[id]
-		if line.Line == 0 || line == last {
+		if line.Line == 0 || line.Line == last.Line && line.File == last.File {
 			continue
 		}
 		file := slices.Index(k.files, line.File)

@@ -1,16 +1,13 @@
 package compiler_test
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
-	"github.com/rules-cubin/rules_cubin/compiler/asm"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
@@ -138,53 +135,18 @@ func TestKernelsReadTheirParameters(t *testing.T) {
 				for i, s := range all {
 					s.run(t, session, fmt.Sprint("k", i), arch)
 				}
-				listing := compiler.Source{Name: "listing.sass", Data: asm.Disassemble(check(cubin.Read(image))(t))}
-				again := check(compiler.Compile(t.Context(), []compiler.Source{listing}, options))(t)
-				if !slices.Equal(again.Cubin, image) {
-					t.Error("the listing compiles to another cubin")
-				}
+				expectSameFromListing(t, image, options)
 			})
 		}
 	}
 }
 
-// paramFacts returns, for each kernel, the size of its bank 0 and its attributes that describe parameters.
-// It reads the file by itself, so that it shares no mistake with package cubin.
-func paramFacts(image []byte) map[string][]string {
-	const paramBank, param, paramSize, largeParam, sized = 0x0a, 0x17, 0x19, 0x45, 4
-	le := binary.LittleEndian
-	header := func(index uint16) []byte { return image[le.Uint64(image[0x28:])+64*uint64(index):] }
-	names := image[le.Uint64(header(le.Uint16(image[0x3e:]))[24:]):]
-	facts := map[string][]string{}
-	for index := range le.Uint16(image[0x3c:]) {
-		name := string(names[le.Uint32(header(index)):][:32])
-		name, _, _ = strings.Cut(name, "\x00")
-		offset, size := le.Uint64(header(index)[24:]), le.Uint64(header(index)[32:])
-		if kernel, ok := strings.CutPrefix(name, ".nv.constant0."); ok {
-			facts[kernel] = append(facts[kernel], fmt.Sprint("bank ", size))
-		}
-		kernel, ok := strings.CutPrefix(name, ".nv.info.")
-		if !ok {
-			continue
-		}
-		for rest := image[offset:][:size]; len(rest) > 0; {
-			record := rest[:4]
-			if rest[0] == sized {
-				record = rest[:4+le.Uint16(rest[2:])]
-			}
-			rest = rest[len(record):]
-			switch record[1] {
-			case paramBank: // after the index of a symbol
-				facts[kernel] = append(facts[kernel], fmt.Sprintf("place %x", record[8:]))
-			case param, paramSize, largeParam:
-				facts[kernel] = append(facts[kernel], fmt.Sprintf("%x", record))
-			}
-		}
-	}
-	for _, list := range facts {
-		slices.Sort(list)
-	}
-	return facts
+// paramFacts returns the size of a kernel's bank 0, and its attributes that describe parameters.
+func paramFacts(sections map[string][]byte, kernel string) string {
+	attributes := attributesOf(sections, kernel)
+	place := attributes[paramBank][1] // after the index of a symbol
+	return fmt.Sprintf("bank of %#x, place %#x, size %#x, small %#x, large %#x", len(sections[".nv.constant0."+kernel]),
+		place, attributes[paramBankSize], attributes[paramInfo], attributes[largeParamInfo])
 }
 
 func TestParametersLieWherePtxasPutsThem(t *testing.T) {
@@ -193,13 +155,14 @@ func TestParametersLieWherePtxasPutsThem(t *testing.T) {
 		options := compiler.Options{Target: arch}
 		ours := check(conformance.Builtin(options)(t.Context(), signatureSource(all)))(t)
 		theirs := check(conformance.Command([]string{"ptxas"}, options)(t.Context(), signatureSource(all)))(t)
-		got, want := paramFacts(ours), paramFacts(theirs)
+		ourSections, theirSections := sectionsOf(ours), sectionsOf(theirs)
 		module := check(cubin.Read(theirs))(t)
 		session := check(launch.Open(launch.Options{}, theirs))(t)
 		for i, s := range all {
 			name := fmt.Sprint("k", i)
-			if len(want[name]) != len(s)+4 || !reflect.DeepEqual(got[name], want[name]) {
-				t.Errorf("%s, %v:\n got %q\nwant %q", arch.Name, s, got[name], want[name])
+			got, want := paramFacts(ourSections, name), paramFacts(theirSections, name)
+			if got != want {
+				t.Errorf("%s, %v:\n got %q\nwant %q", arch.Name, s, got, want)
 			}
 			// Where padding alone takes a list over the limit, ptxas's code for sm_8x contradicts its container.
 			kernel := module.Kernel(name)

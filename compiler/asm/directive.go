@@ -57,6 +57,7 @@ var directives = []directive{
 		r.kernel.StackSize = r.number(args[0], 0, math.MaxInt32)
 		_, r.kernel.UnboundedStack = r.options(args[1:], "unbounded")["unbounded"]
 	}},
+	{".attributes", "[as_noted] [call_stack] [wmma]", 1, 3, true, (*reader).readAttributes},
 	{".maxntid", "X[, Y[, Z]]", 1, 3, true, func(r *reader, args []word) { r.kernel.MaxThreads = r.threads(args) }},
 	{".reqntid", "X[, Y[, Z]]", 1, 3, true, func(r *reader, args []word) { r.kernel.RequiredThreads = r.threads(args) }},
 	{".system", "FUNCTION", 1, 1, true, (*reader).readSystem},

@@ -29,10 +29,12 @@ type kernel struct {
 	tableEntries []tableEntry
 	descriptor   sass.Operand
 	takesData    bool
+	asNoted      bool // no instruction has a role beyond its notes
 
 	insts     []sass.Inst
-	addresses map[int]int // for each statement whose immediate is a code address, the one that it names
-	moved     []int32     // see sched.Controller.Set
+	addresses map[int]int        // for each statement whose immediate is a code address, the one that it names
+	roles     map[int]cubin.Role // from the notes, by final index
+	moved     []int32            // see sched.Controller.Set
 }
 
 type statement struct {
@@ -89,7 +91,10 @@ func (r *reader) endKernel() {
 	}
 	r.placeParams(k)
 	r.parseInstructions(k)
-	for _, step := range [...]func(*kernel){r.checkTargets, r.moveConstants, r.countResources, r.schedule, r.verify, r.encode} {
+	steps := [...]func(*kernel){
+		r.checkTargets, r.moveConstants, r.countResources, r.schedule, r.verify, r.listInstructions, r.encode,
+	}
+	for _, step := range steps {
 		if len(r.errs) == k.errorsBefore {
 			step(k)
 		}
@@ -262,6 +267,7 @@ func (r *reader) schedule(k *kernel) {
 		k.insts, k.moved = r.controller.Set(r.Target, k.insts, sched.ControlOptions{Serialize: r.Serialize, Keep: keep})
 	}
 	address := func(name word) uint32 { return offsetOf(k.arrival(r.labelIndex(k, name))) }
+	k.roles = map[int]cubin.Role{}
 	measuring := -1 // an LEPC from which the code counts to a return address
 	for i := range k.statements {
 		s, at := &k.statements[i], k.final(i, &original[i])
@@ -286,9 +292,9 @@ func (r *reader) schedule(k *kernel) {
 			}
 			k.IndirectBranches = append(k.IndirectBranches, branch)
 		}
-		k.ExitOffsets = appendOffsetIf(k.ExitOffsets, original[i].Op == sass.EXIT, at)
-		k.SyscallOffsets = appendOffsetIf(k.SyscallOffsets, s.syscall, at)
-		k.CollectiveOffsets = appendOffsetIf(k.CollectiveOffsets, s.collective, at)
+		if s.role != (cubin.Role{}) {
+			k.roles[at] = s.role
+		}
 	}
 	for _, e := range k.tableEntries {
 		binary.LittleEndian.PutUint32(k.Constants[e.offset:], address(e.label))
@@ -307,13 +313,6 @@ func (r *reader) schedule(k *kernel) {
 
 func jumpsByRegister(in *sass.Inst) bool {
 	return in.Op.Has(sass.Branch) && in.Op != sass.BRA && in.Args[1].IsLiveReg() && !in.Mods.Has(sass.Absolute)
-}
-
-func appendOffsetIf(offsets []uint32, condition bool, index int) []uint32 {
-	if condition {
-		return append(offsets, offsetOf(index))
-	}
-	return offsets
 }
 
 func (r *reader) verify(k *kernel) {

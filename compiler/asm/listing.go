@@ -162,6 +162,7 @@ func (l *lister) header(k *cubin.Kernel, descriptor sass.Operand) {
 	} else if k.StackSize != 0 {
 		l.line("    .stack %d", k.StackSize)
 	}
+	l.attributes(k)
 	l.threads(".maxntid", k.MaxThreads)
 	l.threads(".reqntid", k.RequiredThreads)
 	for _, name := range k.SystemFunctions {
@@ -235,24 +236,12 @@ func (l *lister) findLabels(k *cubin.Kernel) {
 
 func (l *lister) findNotes(k *cubin.Kernel) {
 	l.notes = map[int]*notes{}
-	at := func(offset uint32) *notes {
-		index := int(offset / sass.InstBytes)
-		if l.notes[index] == nil {
-			l.notes[index] = new(notes)
-		}
-		return l.notes[index]
-	}
 	for move, call := range returnAddresses(l.insts) {
-		at(uint32(move * sass.InstBytes)).value.text = l.labels[call+1]
+		l.notesAt(uint32(move * sass.InstBytes)).value.text = l.labels[call+1]
 	}
-	for _, offset := range k.SyscallOffsets {
-		at(offset).syscall = true
-	}
-	for _, offset := range k.CollectiveOffsets {
-		at(offset).collective = true
-	}
+	l.noteRoles(k)
 	for _, b := range k.IndirectBranches {
-		n := at(b.Offset)
+		n := l.notesAt(b.Offset)
 		for _, to := range b.Targets {
 			n.targets = append(n.targets, word{text: l.labelAt(to)})
 		}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
@@ -16,13 +17,15 @@ type notes struct {
 	descriptor sass.Operand
 	value      word // a label, or a NaN's bits
 	targets    []word
-	syscall    bool
-	collective bool
+	role       cubin.Role
 }
 
 const portLetters = "abc"
 
-var noteNames = []string{"stall", "yield", "write", "read", "wait", "reuse", "desc", "value", "targets", "syscall", "collective"}
+var (
+	flagNames = []string{"yield", "syscall", "collective", "warp_wide"}
+	noteNames = append([]string{"stall", "write", "read", "wait", "reuse", "desc", "value", "targets", "mbarrier"}, flagNames...)
+)
 
 func (n *notes) append(b []byte) []byte {
 	c := n.control
@@ -42,7 +45,7 @@ func (n *notes) append(b []byte) []byte {
 	for _, t := range n.targets {
 		b, separator = append(append(b, separator...), t.text...), ","
 	}
-	return appendIf(appendIf(b, n.syscall, " syscall"), n.collective, " collective")
+	return appendRole(b, n.role)
 }
 
 func appendIf(b []byte, condition bool, text string) []byte {
@@ -69,7 +72,7 @@ func (r *reader) readNotes(text word) (n notes) {
 	for _, w := range text.fields(isBlank) {
 		name, value, hasValue := w.cut("=")
 		known := slices.Index(noteNames, name.text)
-		flag := name.text == "yield" || name.text == "syscall" || name.text == "collective"
+		flag := slices.Contains(flagNames, name.text)
 		switch {
 		case known < 0:
 			r.errorf(w, "unknown note %.40q%s", name.text, diag.Suggest(name.text, slices.Values(noteNames)))
@@ -133,9 +136,13 @@ func (r *reader) readExtra(n *notes, name string, value word) {
 	case "targets":
 		n.targets = value.fields(isComma)
 	case "syscall":
-		n.syscall = true
+		n.role.Syscall = true
 	case "collective":
-		n.collective = true
+		n.role.Collective = true
+	case "warp_wide":
+		n.role.WarpWide = true
+	case "mbarrier":
+		n.role.Mbarrier = r.mbarrierOp(value)
 	}
 }
 

@@ -2,6 +2,7 @@ package cubin
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
@@ -69,10 +70,12 @@ func (w *writer) appendKernelAttributes(b *attributeBuffer, k *Kernel, place *ke
 			b.sized(format.id, 0, uint32(i|p.Offset<<16), format.encode(p))
 		}
 	}
+	b.flag(attrUsesWMMA, k.UsesWMMA)
 	b.short(formatHalf, attrMaxRegisters, cmp.Or(k.MaxRegisters, target.MaxRegisters))
 	b.sized(attrExterns, externs...)
-	// All ones says that no register holds the collective's mask.
-	b.sized(attrCollectiveMasks, slices.Repeat([]uint32{^uint32(0)}, len(k.CollectiveOffsets))...)
+	b.sized(attrWarpWideOffsets, k.WarpWideOffsets...)
+	b.mbarriers(w.Target, k)
+	b.sized(attrCollectiveMasks, k.collectiveMasks(w.Target)...)
 	b.sized(attrCollectiveOffsets, k.CollectiveOffsets...)
 	b.sized(attrSyscallOffsets, k.SyscallOffsets...)
 	b.sized(attrExitOffsets, k.ExitOffsets...)
@@ -85,14 +88,41 @@ func (w *writer) appendKernelAttributes(b *attributeBuffer, k *Kernel, place *ke
 		branches = append(append(branches, branch.Offset, 0, uint32(len(branch.Targets))), branch.Targets...)
 	}
 	b.sized(attrIndirectBranches, branches...)
-	if k.ReservedShared {
-		b.short(formatNone, attrReservedShared, 0)
-	}
+	b.flag(attrReservedShared, k.ReservedShared)
+	b.flag(attrReadsBlockZ, k.ReadsBlockZ)
 	b.threads(attrMaxThreads, k.MaxThreads)
 	b.threads(attrRequiredThreads, k.RequiredThreads)
 	if k.UnboundedStack {
 		b.sized(attrCallStackSize, unknownSize)
+	} else if k.CallStack {
+		b.sized(attrCallStackSize, 0)
 	}
+}
+
+func (b *attributeBuffer) flag(id byte, set bool) {
+	if set {
+		b.short(formatNone, id, 0)
+	}
+}
+
+// mbarriers lists the instructions that use an mbarrier, and counts those that initialize one.
+func (b *attributeBuffer) mbarriers(t *target.Target, k *Kernel) {
+	if len(k.Mbarriers) == 0 {
+		return
+	}
+	count := 0
+	for uses := range slices.Chunk(k.Mbarriers, maxAttributeWords/mbarrierWords) {
+		var words []uint32
+		for _, use := range uses {
+			record := k.mbarrierRecord(t, use)
+			words = append(words, record[:]...)
+			if use.Op == MbarrierInit {
+				count++
+			}
+		}
+		b.sized(attrMbarriers, words...)
+	}
+	b.short(formatHalf, attrMbarrierCount, min(count, math.MaxUint16))
 }
 
 func (b *attributeBuffer) threads(id byte, n [3]int) {

@@ -42,6 +42,11 @@ func randomKernel(r *rand.Rand, name string) cubin.Kernel {
 			Pointee: cubin.PointeeSpace(r.IntN(6)), PointeeAlign: r.IntN(2) * (2 << r.IntN(10)),
 		})
 	}
+	k.ReadsBlockZ, k.UsesWMMA, k.CallStack = r.IntN(2) == 0, r.IntN(2) == 0, k.UnboundedStack || r.IntN(2) == 0
+	k.WarpWideOffsets = randomOffsets(r)
+	for _, offset := range randomOffsets(r) {
+		k.Mbarriers = append(k.Mbarriers, cubin.MbarrierUse{Offset: offset, Op: cubin.MbarrierOp(1 + r.IntN(9))})
+	}
 	k.LargeParams = len(k.Params) > 0 && r.IntN(2) == 0
 	if r.IntN(2) == 0 {
 		k.MaxThreads, k.SystemFunctions = [3]int{1 + r.IntN(64), 2, 1}, []string{"vprintf", "malloc"}

@@ -79,6 +79,7 @@ const (
 	formatHalf  = 3
 	formatSized = 4
 
+	attrReadsBlockZ       = 0x04
 	attrMaxThreads        = 0x05
 	attrParamBank         = 0x0a
 	attrExterns           = 0x0f
@@ -92,11 +93,15 @@ const (
 	attrCallStackSize     = 0x1e
 	attrCollectiveOffsets = 0x28
 	attrCollectiveMasks   = 0x29
+	attrUsesWMMA          = 0x2b
 	attrRegisters         = 0x2f
+	attrWarpWideOffsets   = 0x31
 	attrIndirectBranches  = 0x34
 	attrAmpereWorkaround  = 0x35
 	attrHopperWorkaround  = 0x36
 	attrAPIVersion        = 0x37
+	attrMbarrierCount     = 0x38
+	attrMbarriers         = 0x39
 	attrReservedShared    = 0x41
 	attrLargeParam        = 0x45
 	attrSyscallOffsets    = 0x46

@@ -43,12 +43,19 @@ type Kernel struct {
 	// UnboundedStack marks recursion or alloca: StackSize is then a lower bound, and the driver's stack limit applies.
 	UnboundedStack bool
 
+	ReadsBlockZ bool // before sm_90, the driver is told of a kernel that reads %ctaid.z
+	UsesWMMA    bool // its source has wmma instructions
+	// CallStack has the container say that calls and convergence barriers take no memory, unless the stack is unbounded.
+	CallStack bool
+
 	MaxThreads      [3]int // .maxntid; zero if absent
 	RequiredThreads [3]int // .reqntid; zero if absent
 
 	ExitOffsets       []uint32 // every EXIT
 	SyscallOffsets    []uint32 // every call of a system function
-	CollectiveOffsets []uint32 // warp collectives, for tools that patch code
+	CollectiveOffsets []uint32 // see Role, as for the next two
+	WarpWideOffsets   []uint32
+	Mbarriers         []MbarrierUse
 	IndirectBranches  []IndirectBranch
 	// SystemFunctions names the functions that it calls and the driver provides, such as vprintf.
 	SystemFunctions []string

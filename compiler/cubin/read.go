@@ -168,6 +168,23 @@ func (r *reader) applyAttribute(k *Kernel, a attribute) bool {
 		k.ReservedShared = true
 	case attrCallStackSize:
 		k.UnboundedStack = k.UnboundedStack || slices.Contains(words, unknownSize)
+		k.CallStack = true
+	case attrReadsBlockZ:
+		k.ReadsBlockZ = true
+	case attrUsesWMMA:
+		k.UsesWMMA = true
+	case attrWarpWideOffsets:
+		k.WarpWideOffsets = append(k.WarpWideOffsets, words...)
+	case attrMbarriers:
+		if len(words)%mbarrierWords != 0 {
+			return false
+		}
+		for record := range slices.Chunk(words, mbarrierWords) {
+			op := MbarrierInit + MbarrierOp(record[3]&mbarrierOpMask)
+			if op <= MbarrierInval { // the others belong to instructions that are not supported
+				k.Mbarriers = append(k.Mbarriers, MbarrierUse{record[0], op})
+			}
+		}
 	case attrExitOffsets:
 		k.ExitOffsets = append(k.ExitOffsets, words...)
 	case attrSyscallOffsets:

@@ -5,6 +5,7 @@
 package lower
 
 import (
+	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
@@ -26,14 +27,16 @@ type Result struct {
 	Barriers       int  // the highest named barrier in use, plus one
 	DynamicStack   bool // alloca takes stack beyond the frames
 	ReservedShared bool // it asks where the driver's shared memory is
+	UsesWMMA       bool
 	// Lines is indexed by ir.Inst.Line, and is valid until the Lowerer's next use.
 	Lines []Line
 }
 
-// Line is a place that a .loc directive names. The zero value is unknown.
+// Line says where code comes from: a place that a .loc directive names, and a role. The zero value is unknown.
 type Line struct {
 	File string
 	Line int32
+	Role cubin.Role // of those instructions that it suits; see stateRoles
 }
 
 // Lowerer holds scratch memory for one goroutine. The zero value is ready for use.
@@ -190,7 +193,9 @@ func (l *Lowerer) body() {
 		if op.converges {
 			l.branchOnGuard()
 		}
+		first := ir.Value(len(l.b.Insts))
 		op.lower(l)
+		l.stateRoles(first)
 		if l.skip != ir.NoBlock {
 			l.enter(l.skip)
 		}
@@ -207,7 +212,7 @@ func (l *Lowerer) lineBase() int32 {
 	if *base == 0 {
 		*base = int32(len(l.result.Lines))
 		for _, loc := range l.Locs {
-			l.result.Lines = append(l.result.Lines, Line{l.Module.Files[loc.File], loc.Line})
+			l.result.Lines = append(l.result.Lines, Line{File: l.Module.Files[loc.File], Line: loc.Line})
 		}
 	}
 	return *base
