@@ -31,6 +31,8 @@ const editedLibrary = `.version 7.8
 	ret;
 }
 <.weak|.visible> .func (.param .u32 r) pick(.param .u32 x) { st.param.u32 [r], <7|8>; ret; }
+.entry opencl(.param .u64 <|.ptr .const> in) { ret; }
+.visible .shared .align <4|128> .u32 lent;
 `
 
 const editedKernels = `.version <7.8|8.0>
@@ -40,6 +42,7 @@ const editedKernels = `.version <7.8|8.0>
 <|.pragma "nounroll";>
 <|.global .u32 first;|.const .u64 first;|.func first() { ret; }>
 .extern .const .u32 table[];
+.extern .shared .align <4|32> .u32 lent;
 .extern .func (.param .u32 r) scale(.param .u32 x);
 .weak .func (.param .u32 r) pick(.param .u32 x) { st.param.u32 [r], 6; ret; }
 .extern .func (.param .u64 r) malloc(.param .u64 n);
@@ -82,7 +85,8 @@ DONE:	ret;
 	ld.param.u64 p, [out];
 	ld.global.u64 q, [p];
 	isspacep.<const|shared> c, q;
-	ld.const.u32 v, [table+4];
+	ld.const.u32 v, [<table+4|q>];
+	st.shared.u32 [lent], v;
 	mov.u32 w, <dynamic|tile|one|scale>;
 	@c st.shared.u32 [tile], w;
 	st.param.u64 [n], 16;

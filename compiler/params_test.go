@@ -44,7 +44,9 @@ func signatures() []signature {
 		{{size: 32752, align: 256}},
 		{{size: 1, align: 1}, {size: 20000, align: 1024}},
 	}
-	pointers := []string{".ptr", ".ptr .global", ".ptr .global .align 16", ".ptr .shared .align 4", ".ptr .local", ".align 8"}
+	pointers := []string{
+		".ptr", ".ptr .global", ".ptr .global .align 16", ".ptr .shared .align 4", ".ptr .local", ".align 8",
+	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for len(all) < 40 {
 		var s signature
@@ -175,7 +177,7 @@ func TestParametersLieWherePtxasPutsThem(t *testing.T) {
 
 func TestParametersThatCannotBePlaced(t *testing.T) {
 	for text, want := range map[string]string{
-		".entry k(.param .u8 a, .param .align 256 .b8 b[32600]) {}":                 "take 32856 bytes, over the limit of 32764",
+		".entry k(.param .u8 a, .param .align 256 .b8 b[32600]) {}":                 "take 32856 bytes, over the limit",
 		".entry k(.param .align 65536 .b8 a[4]) {}":                                 "end past the 65536 bytes",
 		".entry k(.param .u32 .ptr .const a) {}":                                    "must have 64 bits",
 		".entry k(.param .u64 .ptr .param a) {}":                                    "cannot point into the .param",

@@ -23,8 +23,9 @@ type notes struct {
 const portLetters = "abc"
 
 var (
-	flagNames = []string{"yield", "syscall", "collective", "warp_wide"}
-	noteNames = append([]string{"stall", "write", "read", "wait", "reuse", "desc", "value", "targets", "mbarrier"}, flagNames...)
+	flagNames  = []string{"yield", "syscall", "collective", "warp_wide"}
+	valueNames = []string{"stall", "write", "read", "wait", "reuse", "desc", "value", "targets", "mbarrier"}
+	noteNames  = slices.Concat(flagNames, valueNames)
 )
 
 func (n *notes) append(b []byte) []byte {

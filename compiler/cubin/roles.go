@@ -59,7 +59,8 @@ func (r Role) Suits(in *sass.Inst) bool {
 
 func accessesShared(in *sass.Inst) bool {
 	switch in.Op {
-	case sass.LDS, sass.STS, sass.ATOMS, sass.ARRIVES, sass.SYNCSArrive, sass.SYNCSPhase, sass.SYNCSExch, sass.SYNCSInval:
+	case sass.LDS, sass.STS, sass.ATOMS, sass.ARRIVES,
+		sass.SYNCSArrive, sass.SYNCSPhase, sass.SYNCSExch, sass.SYNCSInval:
 		return !in.NeverRuns()
 	}
 	return false

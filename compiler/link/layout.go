@@ -45,7 +45,7 @@ func (l *Loader) layOutParams() {
 	case size > limit:
 		l.kernelErrorf("the parameters of %s take %d bytes, over the limit of %d", kernel.Def.Name, size, limit)
 	case !u.Fits():
-		l.kernelErrorf("once aligned, the parameters of %s end past the %d bytes of their bank", kernel.Def.Name, bankSize)
+		l.kernelErrorf("once aligned, the parameters of %s end past the %d bytes of bank 0", kernel.Def.Name, bankSize)
 	}
 	for i, param := range kernel.Params {
 		kernel.VarAddress[param.Index] = uint32(u.ParamStart + u.Params[i].Offset - u.ParamOrigin)
