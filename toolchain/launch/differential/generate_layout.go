@@ -38,7 +38,7 @@ func (g *generator) alignment(most int) int {
 }
 
 func (g *generator) moduleSymbols() {
-	values := strings.ReplaceAll(strings.Trim(fmt.Sprint(g.program.constTable()), "[]"), " ", ",")
+	values := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", g.program.constTable()), "[]"), " ", ",")
 	g.constants = symbol{name: "constants", space: constBank, align: g.alignment(256)}
 	g.constants.declare("", fmt.Sprint(sliceSize), " = {"+values+"}")
 	g.symbols = append(g.symbols, g.constants)
