@@ -23,7 +23,7 @@ var (
 )
 
 // companions are the instructions that ptxas adds to another one, to make it work.
-var companions = names("@!PT LDS", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR", "CCTL", "B2R", "WARPSYNC", "ENDCOLLECTIVE")
+var companions = names("@!PT LDS", "MEMBAR", "FENCE", "ERRBAR", "CGAERRBAR", "CCTL", "WARPSYNC", "ENDCOLLECTIVE")
 
 func names(texts ...string) []name {
 	var all []name
