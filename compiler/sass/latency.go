@@ -181,6 +181,10 @@ func (m *Model) Timing(op Op, mods Mods) Timing {
 		if op == S2UR {
 			t.Queue = QueueToUniform
 		}
+	case ClassBarrier:
+		if m.sm == 90 {
+			t.Spacing = 8 // ptxas puts no two barriers closer there
+		}
 	case ClassBranch:
 		if op == BSSY {
 			t.LeastStall = 1
@@ -240,6 +244,9 @@ func (m *Model) memoryAccess(t *Timing, op Op, mods Mods) {
 		t.Queue, t.Latency = QueueShared, sharedLatency
 	case LDGDEPBAR:
 		t.Interval = 0
+		t.LeastStall = 4 // as ptxas has before another one, or a barrier
+	case ARRIVES:
+		t.LeastStall = 3 // as ptxas has before a fence
 	}
 	if t.Interval *= uint8(words); op == LDS {
 		t.Interval = t.Interval/2 + 2 // the lanes of a wide load mostly share addresses, which halves its passes

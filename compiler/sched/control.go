@@ -255,7 +255,8 @@ func (c *Controller) setStalls() (grows bool) {
 		in.Stall, n.gap = uint8(stall), n.gap-stall
 		// Where the warp waits for an arithmetic result, another may as well take over.
 		waitsForResult := stall > 2 && !n.timing.Variable() && stall > int16(max(n.timing.Spacing, n.timing.LeastStall))
-		in.Yield = waitsForResult || stall > longestPlainStall
+		yieldsByHabit := in.Op == sass.LEPC || in.Op == sass.DEPBAR // of ptxas
+		in.Yield = waitsForResult || stall > longestPlainStall || yieldsByHabit
 		if in.Op == sass.ERRBAR {
 			in.Stall, in.Yield = 0, true // this code holds the warp until the fence is done
 		}
