@@ -94,7 +94,11 @@ func compare(ctx context.Context, d *disassembler, ours, theirs []*kernel) (*Rep
 func judgeCode(ours, theirs []*kernel) *judge {
 	markQueued(ours, theirs)
 	j := &judge{evidence: evidence{}, charges: map[topic]*charge{}, shown: evidence{}}
-	observe(theirs, j.evidence.note)
+	observe(theirs, func(o observation) {
+		// Unoptimized code stalls everywhere, so it shows no limit.
+		o.incidental = o.incidental || o.place.kernel.flags != nil
+		j.evidence.note(o)
+	})
 	observe(ours, j.note)
 	compareAttributes(ours, theirs, j.note)
 	return j
