@@ -1,5 +1,7 @@
 package emulator
 
+import "encoding/binary"
+
 // Access is one thread's load or store of a few bytes of global memory. Atomics and asynchronous copies are left out.
 type Access struct {
 	Block   uint64 // counted along x first
@@ -8,24 +10,22 @@ type Access struct {
 	Address uint64
 	Size    uint32
 	Store   bool
-	Changes bool // a store of something other than what is there
+	Stored  [16]byte // its first Size bytes
 }
 
-// watch tells Options.Watch of an access to a region of global memory. For a store, it gets the data, and runs first.
+// watch tells Options.Watch of an access to a region of global memory. For a load, stored is nil.
 func (w *warp) watch(a *access, stored []source, at *addresses, r region) {
 	if w.block.options.Watch == nil {
 		return
 	}
-	var changed uint32
-	var old vec
-	for i, s := range stored {
-		a.gather(&old, r.memory.data, at, r.mask, i)
-		changed |= a.differences(&old, w.read(s), r.mask)
-	}
 	for lane := range lanes(r.mask) {
-		w.block.options.Watch(Access{
+		access := Access{
 			Block: w.block.number, Thread: w.index*warpSize + lane, Phase: w.stamp / maxWarps,
-			Address: r.memory.base + at[lane], Size: a.size, Store: stored != nil, Changes: changed>>lane&1 != 0,
-		})
+			Address: r.memory.base + at[lane], Size: a.size, Store: stored != nil,
+		}
+		for i, s := range stored {
+			binary.LittleEndian.PutUint32(access.Stored[4*i:], w.read(s)[lane])
+		}
+		w.block.options.Watch(access)
 	}
 }

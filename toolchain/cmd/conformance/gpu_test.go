@@ -24,11 +24,14 @@ func TestAFaultOnAGPUSparesTheLaterCases(t *testing.T) {
 		"3": `step { launch { kernel: "crash" } }`,
 		"4": `step { allocate { type: U8 values: [1] } }`,
 	} {
-		err := errors.Join(os.WriteFile(stem+".ptx", []byte(module), 0o666), os.WriteFile(stem+".textproto", []byte(recipe), 0o666))
+		err := errors.Join(
+			os.WriteFile(stem+".ptx", []byte(module), 0o666),
+			os.WriteFile(stem+".textproto", []byte(recipe), 0o666))
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	expect(t, []string{"-device", "gpu", "-driver", mock, "-j", "1", "-v", "."}, 1,
-		"ILLEGAL_ADDRESS", "ok   2.textproto", "3.textproto: the process that ran the case died", "ok   4.textproto", "2 passed, 2 failed")
+		"ILLEGAL_ADDRESS", "ok   2.textproto", "3.textproto: the process that ran the case died",
+		"ok   4.textproto", "2 passed, 2 failed")
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -130,11 +129,11 @@ func (o *options) hasCorpus() bool {
 func (o *options) plan() (precedent.Check, error) {
 	check := precedent.Check{Cubinc: o.cubinc, Cache: o.cache}
 	if check.Cache == "" {
-		folder, err := os.UserCacheDir()
+		folder, err := precedent.DefaultCache()
 		if err != nil {
 			return check, err
 		}
-		check.Cache = filepath.Join(folder, "rules_cubin", "precedent")
+		check.Cache = folder
 	}
 	paths := packedSuites
 	if o.hasCorpus() {
