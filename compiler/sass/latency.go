@@ -119,12 +119,13 @@ func ModelFor(t *target.Target) *Model {
 
 func newModel(sm int) *Model {
 	m := &Model{sm: sm, classes: classTimings(sm)}
-	m.Cautious.fill(sm)
-	m.Least = m.Cautious
-	m.Cautious.joinWideHalves()
+	m.Least.fill(sm)
 	if sm == 86 {
-		m.Least = m.Cautious
+		m.Least.joinWideHalves()
 	}
+	m.Cautious = m.Least
+	m.Cautious.joinWideHalves()
+	m.Cautious.addMargins(sm)
 	m.Least.undercut(sm)
 	m.Cautious.complete()
 	m.Least.complete()

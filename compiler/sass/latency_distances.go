@@ -110,14 +110,14 @@ func stages(first, last Stage) (list []Stage) {
 	return list
 }
 
-// fill enters the figures that NVIDIA gave Mesa for Ampere and Ada, and then those where ptxas leaves more.
+// fill enters the figures that NVIDIA gave Mesa for Ampere and Ada, and then ptxas's where Mesa has none.
 func (d *Distances) fill(sm int) {
 	d.fillGeneral()
 	d.fillPredicates()
 	d.fillUniform()
-	d.followPtxas()
+	d.RAW[stagePHalf][stagePHalf] = 5
 	if sm == 90 {
-		d.followPtxasOnHopper()
+		d.fillHopper()
 	}
 }
 
@@ -214,16 +214,9 @@ func (d *Distances) fillUniform() {
 	d.WAR.column(stageUPALU, row{2, 1, 2}, stageUPVote)
 }
 
-// followPtxas enters what ptxas does on every target, where Mesa has no figure or a lower one.
-func (d *Distances) followPtxas() {
-	d.RAW[stagePHalf][stagePHalf] = 5
-}
-
-// followPtxasOnHopper enters what it does for sm_90, which Mesa has no tables for.
-func (d *Distances) followPtxasOnHopper() {
+// fillHopper enters what ptxas does for sm_90, which Mesa has no tables for.
+func (d *Distances) fillHopper() {
 	d.RAW.column(stageHalfMMA, row{8, 8}, stageHalfMMA, stageDouble)
-	// ptxas leaves 7 in probes, but 8 before the first register of an operand throughout the corpus.
-	d.RAW.block(stages(stageFMA, stageWideHigh), 8, stages(stageMMATiny, stageDMMA)...)
 
 	// R2UR has no scoreboard there. It reads as the ALU does, and takes as long as a predicate does to reach a guard.
 	for earlier := stageALU; earlier <= stageDMMA; earlier++ {
@@ -232,7 +225,6 @@ func (d *Distances) followPtxasOnHopper() {
 	d.RAW.column(stageURFromVector, row{13}, stages(stageURALU, stageURBranch)...)
 	d.RAW.column(stagePFromVector, row{13}, stages(stagePALU, stagePGuard)...)
 	d.WAW[stageURFromVector][stageURFromVector] = 2
-	d.WAW[stagePALU][stagePFromVector] = 2
 }
 
 // joinWideHalves times both halves of IMAD.WIDE's result as the later, and both of its addend as a
@@ -242,6 +234,19 @@ func (d *Distances) joinWideHalves() {
 	for earlier := range d.RAW {
 		d.RAW[earlier][stageWideLow] = d.RAW[earlier][stageWideFactor]
 		d.RAW[earlier][stageWideHigh] = d.RAW[earlier][stageWideFactor]
+	}
+}
+
+// addMargins raises the distances where ptxas leaves more than is known to be needed.
+func (d *Distances) addMargins(sm int) {
+	// IMAD.HI writes its result as early as IMAD.WIDE writes the low word.
+	for s := range NumStages {
+		d.WAW[s][stageWideHigh] = d.WAW[s][stageWideLow]
+	}
+	d.WAW[stageWideLow] = d.WAW[stageWideHigh]
+	if sm == 90 {
+		// ptxas leaves 7 too, but never before the first register of an operand in the corpus.
+		d.RAW.block(stages(stageFMA, stageWideHigh), 8, stages(stageMMATiny, stageDMMA)...)
 	}
 }
 
@@ -257,9 +262,9 @@ func (d *Distances) undercut(sm int) {
 	for earlier := stageALU; earlier < stageDMMA; earlier++ {
 		d.RAW[earlier][stageArrive] = d.RAW[earlier][stageLate]
 	}
-	d.RAW.block(stages(stageFMA, stageWideHigh), 7, stages(stageMMATiny, stageDMMA)...)
 	d.RAW[stagePFromVector][stagePALU] = 8
 	d.WAW[stagePFromVector][stagePALU] = 8
+	d.WAW[stagePALU][stagePFromVector] = 2
 	d.WAW.column(stageURALU, row{7, 1, 1}, stageURFromVector)
 	d.UnguardedWAW[stageALU][stageWideLow] = 1
 }

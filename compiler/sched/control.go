@@ -47,15 +47,23 @@ type node struct {
 	flags      nodeFlags
 }
 
-type nodeFlags uint8
+type nodeFlags uint16
 
 const (
-	labelled nodeFlags = 1 << iota // a direct branch goes here
-	stops                          // the next instruction does not follow it
-	leaves                         // it goes to code that is not followed: a call, a return or an indirect branch
-	drains                         // it waits for every scoreboard that is pending
-	kept                           // see ControlOptions.Keep
-	guarded                        // a predicate may keep it from running
+	labelled       nodeFlags = 1 << iota // a direct branch goes here
+	stops                                // the next instruction does not follow it
+	kept                                 // see ControlOptions.Keep
+	startsSlowPath                       // a BRA.DIV goes here
+	guarded                              // a predicate may keep it from running
+
+	leaves        // it goes to code that is not followed: a call, a return, an indirect branch or a collective
+	drains        // it waits for every scoreboard that is pending
+	awaited       // the next instruction waits until it is done
+	switchesLanes // other lanes may run next, so it waits for what is pending on uniform registers
+	settles       // every fixed latency is over by the end of its stall
+	settlesFirst  // every fixed latency is over before it issues
+	holds         // it never yields
+	yields        // it always does
 )
 
 // Set gives a kernel's instructions their stalls, yields, scoreboards and reuse flags, in place.
@@ -108,21 +116,18 @@ func (c *Controller) describe(keep []bool) {
 		if to, ok := in.JumpTarget(); ok && to >= 0 && to < len(c.insts) {
 			n.jump = int32(to)
 			c.nodes[to].flags |= labelled
+			if in.Op == sass.BRA && in.Mods.Mode() == sass.BranchDiv {
+				c.nodes[to].flags |= startsSlowPath
+			}
 		}
 		if !in.FallsThrough() && in.Op != sass.CALL {
 			n.flags |= stops
 		}
+		n.flags |= rulesOf(in, c.target.SM)
+		if n.flags&awaited != 0 {
+			c.nodes[i+1].flags |= drains
+		}
 		switch in.Op {
-		case sass.CALL, sass.RET, sass.BRX, sass.BRXU:
-			n.flags |= leaves | drains
-		case sass.NOP, sass.ENDCOLLECTIVE:
-			n.flags |= drains // a NOP follows an acquiring load, as CCTL.IVALL does at wider scopes
-		case sass.FENCE, sass.SYNCSExch:
-			c.nodes[i+1].flags |= drains // nothing else keeps an mbarrier's users behind its initialization
-		case sass.CCTL:
-			if in.Mods.Mode() == sass.CacheIVAll {
-				n.flags |= drains
-			}
 		case sass.LDGDEPBAR:
 			if n.flags&kept == 0 {
 				in.WriteSB = sass.SB(0)
@@ -202,7 +207,7 @@ func (c *Controller) hasLateResult(i int32) bool {
 	if !c.nodes[i].timing.Variable() {
 		return false
 	}
-	if len(touches) > 0 && touches[len(touches)-1].Write || in.Op == sass.FENCE || in.Op == sass.SYNCSExch {
+	if len(touches) > 0 && touches[len(touches)-1].Write || c.nodes[i].flags&awaited != 0 {
 		return true
 	}
 	if !in.Op.Has(sass.MayLoad) || in.Op.Info().Dsts == 0 || in.NeverRuns() {
@@ -251,17 +256,19 @@ func (c *Controller) setStalls() (grows bool) {
 		stall := min(n.gap, sass.MaxStall)
 		if in.Op == sass.ERRBAR {
 			stall = 1
+		} else if n.flags&holds != 0 {
+			stall = min(stall, longestPlainStall)
 		}
 		in.Stall, n.gap = uint8(stall), n.gap-stall
 		// Where the warp waits for an arithmetic result, another may as well take over.
 		waitsForResult := stall > 2 && !n.timing.Variable() && stall > int16(max(n.timing.Spacing, n.timing.LeastStall))
-		yieldsByHabit := in.Op == sass.LEPC || in.Op == sass.DEPBAR // of ptxas
-		in.Yield = waitsForResult || stall > longestPlainStall || yieldsByHabit
+		in.Yield = waitsForResult && n.flags&holds == 0 || stall > longestPlainStall || n.flags&yields != 0
 		if in.Op == sass.ERRBAR {
 			in.Stall, in.Yield = 0, true // this code holds the warp until the fence is done
 		}
-		if n.jump >= 0 || n.flags&leaves != 0 {
-			n.lead, n.gap = n.lead+n.gap, 0 // padding after a branch would be skipped
+		// Padding after a branch would be skipped, and BSSY and a collective name the instruction after their end.
+		if n.jump >= 0 || n.flags&settles != 0 {
+			n.lead, n.gap = n.lead+n.gap, 0
 		}
 		grows = grows || n.gap > 0 || n.lead > 0 || n.flushes > 0
 	}

@@ -41,8 +41,9 @@ func (c *Controller) setGaps() {
 			if before := &c.nodes[i-1]; before.flags&kept != 0 {
 				cycle = next
 			} else if before.flags&stops == 0 {
-				if n.flags&kept != 0 {
-					cycle = max(cycle, quiet) // what a person wrote cannot stall for our sake
+				// What a person wrote cannot stall for our sake.
+				if n.flags&(kept|settlesFirst) != 0 {
+					cycle = max(cycle, quiet)
 				}
 				before.gap = int16(cycle - before.issue)
 			}
@@ -53,7 +54,7 @@ func (c *Controller) setGaps() {
 		n.quiet = quiet
 		if n.flags&kept != 0 {
 			n.gap = int16(max(c.insts[i].Stall, 1))
-		} else if n.flags&leaves != 0 {
+		} else if n.flags&settles != 0 {
 			n.gap = max(n.gap, int16(quiet-cycle))
 		}
 		next = cycle + int32(n.gap)
@@ -123,7 +124,10 @@ func (c *Controller) earliestAcross(branch int32) int32 {
 		for j := branch; j >= 0 && c.nodes[j].quiet > arrival+elapsed; j-- {
 			arrival = max(arrival, c.nodes[j].issue+c.distance(j, i)-elapsed)
 		}
-		if n.jump >= 0 || n.flags&leaves != 0 {
+		if n.flags&settlesFirst != 0 {
+			return max(arrival, b.quiet-elapsed)
+		}
+		if n.jump >= 0 || n.flags&settles != 0 {
 			return max(arrival, b.quiet-elapsed-int32(n.gap))
 		}
 	}

@@ -39,7 +39,8 @@ type place struct {
 	cycle      int32 // when one warp would issue it, with scoreboards to spare
 	ready      int32 // the same, if all that it waits for is slow
 	loop       int32 // the innermost around it; loop 0 is the whole kernel
-	loopEnd    int32 // the last branch back to it, or 0
+	lastSource int32 // the last branch back to it, or 0
+	loopEnd    int32 // the last that closes a loop
 	skippedBy  int32 // the nearest branch before it that jumps past it, or -1
 	lowest     int32 // no instruction before this one can run after it
 	resultDone int32 // claim.done of its results
@@ -58,10 +59,18 @@ func (c *Controller) findLoops() {
 	b := &c.boards
 	n := int32(len(c.insts))
 	b.places = ir.Zeroed(b.places, int(n))
+	// The branch back from the slow path of a collective closes no loop that is worth planning for.
+	onSlowPath := false
 	for i := range n {
-		if to := c.nodes[i].jump; to >= 0 && to < i {
-			b.places[to].loopEnd = i
+		node := &c.nodes[i]
+		onSlowPath = onSlowPath || node.flags&startsSlowPath != 0
+		if node.jump >= 0 && node.jump < i {
+			b.places[node.jump].lastSource = i
+			if !onSlowPath || node.flags&stops == 0 {
+				b.places[node.jump].loopEnd = i
+			}
 		}
+		onSlowPath = onSlowPath && node.flags&stops == 0
 	}
 	b.loops = append(b.loops[:0], loop{end: n - 1})
 	b.stack = b.stack[:0]
@@ -75,7 +84,7 @@ func (c *Controller) findLoops() {
 		if i > regionEnd {
 			regionStart = i
 		}
-		regionEnd = max(regionEnd, p.loopEnd)
+		regionEnd = max(regionEnd, p.lastSource)
 		if outer := b.loops[current]; p.loopEnd > 0 {
 			b.loops = append(b.loops, loop{head: i, end: min(p.loopEnd, outer.end), parent: current, depth: outer.depth + 1})
 			current = int32(len(b.loops) - 1)

@@ -26,6 +26,17 @@ func (p *pending) wait(boards uint8) {
 	}
 }
 
+// onUniformRegisters returns the scoreboards that guard a touch of any uniform register.
+func (p *pending) onUniformRegisters() uint8 {
+	var guards uint64
+	for _, word := range p[sass.RegOf(sass.UR(0))/4 : sass.RegOf(sass.P(0))/4] {
+		guards |= word
+	}
+	guards |= guards >> 32
+	guards |= guards >> 16
+	return uint8((guards | guards>>readersShift) & allScoreboards)
+}
+
 // join adds what is pending in other, and reports whether that was news.
 func (p *pending) join(other *pending) bool {
 	var news uint64
@@ -111,6 +122,9 @@ func (c *Controller) walkRegion(index int32) {
 			needed = boards
 		} else if boards != 0 {
 			needed, shares = c.conflicts(&state, i, r.start)
+			if n.flags&switchesLanes != 0 {
+				needed |= state.onUniformRegisters()
+			}
 		}
 		if n.flags&kept != 0 {
 			needed &^= c.boards.written &^ c.boards.ours()

@@ -1,0 +1,55 @@
+package sched
+
+import "github.com/rules-cubin/rules_cubin/compiler/sass"
+
+// rulesOf returns what an instruction demands whatever its registers are. These are ptxas's habits, which
+// sass/testdata/timing records.
+//
+// Lanes that have parted take turns on one set of scoreboards and uniform registers. The scoreboards count
+// for the whole warp, so each lane's own waits still cover it, and a result may stay pending while others
+// run. A uniform register may not, since the others could write it.
+func rulesOf(in *sass.Inst, sm int) nodeFlags {
+	const transfers = leaves | drains | settles
+	var onHopper nodeFlags
+	if sm >= 90 {
+		onHopper = settlesFirst
+	}
+	switch in.Op {
+	case sass.CALL:
+		return transfers | holds | onHopper
+	case sass.RET:
+		return transfers | holds
+	case sass.BRX, sass.BRXU:
+		return transfers
+	case sass.WARPSYNC:
+		if in.Mods.Mode() == sass.SyncCollective {
+			return transfers | holds | settlesFirst
+		}
+		return switchesLanes | holds
+	case sass.ENDCOLLECTIVE, sass.BPT:
+		return drains | settles | holds
+	case sass.BSYNC:
+		return switchesLanes | settles | holds | onHopper
+	case sass.BRA:
+		if in.Mods.Mode() != 0 {
+			return switchesLanes | settles | holds
+		}
+	case sass.EXIT:
+		return switchesLanes | settles
+	case sass.BREAK, sass.YIELD, sass.NANOSLEEP:
+		return switchesLanes | holds
+	case sass.BAR, sass.B2R, sass.BMOV, sass.BMOVToB, sass.MEMBAR:
+		return holds
+	case sass.LEPC, sass.DEPBAR:
+		return yields
+	case sass.NOP:
+		return drains // it follows an acquiring load, as CCTL.IVALL does at wider scopes
+	case sass.CCTL:
+		if in.Mods.Mode() == sass.CacheIVAll {
+			return drains
+		}
+	case sass.FENCE, sass.SYNCSExch:
+		return awaited // nothing else keeps an mbarrier's users behind its initialization
+	}
+	return 0
+}
