@@ -6,17 +6,28 @@ import (
 	"slices"
 )
 
-// Check reports the first way in which an analyzed function is not well-formed SSA.
+// Check reports the first way in which an analyzed function is not well-formed SSA,
+// or breaks a rule of its phase.
 func (f *Func) Check() error {
+	if err := f.checkSSA(); err != nil {
+		return &RuleError{Built.Rule(), err.Error()}
+	}
+	return f.checkPhases()
+}
+
+func (f *Func) checkSSA() error {
+	if err := f.checkAnalyses(); err != nil {
+		return err
+	}
 	index := make([]int, len(f.Insts)) // of each value within its block, from 1
 	for _, b := range f.Order {
 		if err := f.checkBlock(b); err != nil {
-			return fmt.Errorf("b%d: %w", b, err)
+			return fmt.Errorf("%v: %w", b, err)
 		}
 		for i, v := range f.Blocks[b].Code {
 			for r := v; r == v || r < v+Value(f.Insts[v].Results); r++ {
 				if index[r] != 0 || f.Insts[r].Block != b {
-					return fmt.Errorf("b%d: %s: placed twice, or in the wrong block", b, f.InstString(v))
+					return fmt.Errorf("%v: %s: placed twice, or in the wrong block", b, f.InstString(v))
 				}
 				index[r] = i + 1
 			}
@@ -25,7 +36,7 @@ func (f *Func) Check() error {
 	for _, b := range f.Order {
 		for _, v := range f.Blocks[b].Code {
 			if err := errors.Join(f.checkUses(v, index), f.checkTypes(v)); err != nil {
-				return fmt.Errorf("b%d: %s: %w", b, f.InstString(v), err)
+				return fmt.Errorf("%v: %s: %w", b, f.InstString(v), err)
 			}
 		}
 	}
@@ -43,16 +54,16 @@ func (f *Func) checkBlock(b BlockID) error {
 	}
 	for _, s := range block.Succs() {
 		if f.PredIndex(b, s) < 0 {
-			return fmt.Errorf("not a predecessor of b%d", s)
+			return fmt.Errorf("not a predecessor of %v", s)
 		}
 	}
 	for _, p := range block.Preds {
 		if !slices.Contains(f.Blocks[p].Succs(), b) {
-			return fmt.Errorf("not a successor of b%d", p)
+			return fmt.Errorf("not a successor of %v", p)
 		}
 	}
 	for _, v := range block.Code[len(f.Phis(b)) : len(block.Code)-1] {
-		if op := f.Op(v); op <= Phi || op.IsTerminator() {
+		if op := f.Op(v); op == Phi || op == Read || op == Result || op == Invalid || op.IsLeaf() || op.IsTerminator() {
 			return fmt.Errorf("%s is out of place", f.InstString(v))
 		}
 	}
@@ -87,13 +98,13 @@ func (f *Func) checkTypes(v Value) error {
 	switch op := in.Op; {
 	case op == MulWideU, op == MulWideS, op == Pack:
 		want = []Type{B32, B32}
-	case op >= Add && op <= Xor:
+	case op == Sub, op.Commutes():
 		want = []Type{in.Type, in.Type}
 	case op == Not, op == FNeg, op == FAbs:
 		want = []Type{in.Type}
-	case op >= Shl && op <= ShrS:
+	case op.IsShift():
 		want = []Type{in.Type, B32}
-	case op == Compare:
+	case op == Compare && len(f.Args(v)) == 2:
 		want = []Type{f.Type(f.Arg(v, 0)), f.Type(f.Arg(v, 0))}
 	case op == Select:
 		want = []Type{Pred, in.Type, in.Type}
@@ -103,8 +114,19 @@ func (f *Func) checkTypes(v Value) error {
 		want = []Type{B32}
 	case op.IsMachine():
 		return f.checkSlots(v)
+	case op == Branch:
+		want = []Type{Pred}
+	case op == BranchIfAbsent:
+		want = []Type{B32}
+	case op == Jump, op == Exit, op == Trap, op == Params:
+	case f.Phase >= Legal:
+		return nil // phis, copies and calls now move values between the register files and the stack
+	case op == Copy:
+		want = []Type{in.Type}
+	case op == Phi:
+		want = slices.Repeat([]Type{in.Type}, len(f.Args(v)))
 	default:
-		return nil
+		want = slices.Repeat([]Type{B32}, len(f.Args(v)))
 	}
 	if !slices.EqualFunc(f.Args(v), want, func(a Arg, t Type) bool { return f.Type(a.Value) == t }) {
 		return errors.New("wrong argument types")

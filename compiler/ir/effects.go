@@ -13,7 +13,7 @@ func (f *Func) IsPure(v Value) bool {
 	if in.Op.IsMachine() {
 		return in.Flags&Volatile == 0 && in.Results > 0 && !in.Op.Sass().Has(impure)
 	}
-	return in.Op >= Copy && in.Op < Call
+	return in.Op.has(pure)
 }
 
 // IsPlainLoad reports whether v only reads memory, with no ordering of its own.

@@ -2,9 +2,13 @@
 //
 // A function is a few flat slices indexed by dense ids. Generic operations and SASS opcodes share
 // the container, so every analysis works at both levels.
+//
+// A function goes through the phases that Phase lists, and Check enforces the rules of each.
+// String writes a function as text, and Parse reads that back.
 package ir
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -115,6 +119,7 @@ type Func struct {
 	Name       string
 	Target     *target.Target
 	Kernel     bool
+	Phase      Phase
 	FrameBytes uint32 // local memory at StackPointer, which is aligned to 16 bytes
 	// BlockDim is the block shape that the kernel requires, or zeros. MaxThreads bounds its size, or is 0.
 	BlockDim   [3]uint32
@@ -194,6 +199,18 @@ func (f *Func) Guard(v Value) Arg {
 		return f.args[in.args+in.numArgs-1]
 	}
 	return Arg{}
+}
+
+// Results iterates over the results of the instruction v.
+func (f *Func) Results(v Value) iter.Seq[Value] {
+	end := v + Value(f.Insts[v].Results)
+	return func(yield func(Value) bool) {
+		for r := v; r < end; r++ {
+			if !yield(r) {
+				return
+			}
+		}
+	}
 }
 
 // Def returns the instruction that defines v: v itself, unless it is a further result.

@@ -30,6 +30,13 @@ func (t Type) Bits() uint {
 	return 32
 }
 
+// File returns the register file that holds values of the type, or KindNone.
+func (t Type) File() sass.Kind {
+	return [NumTypes]sass.Kind{
+		Pred: sass.KindP, B32: sass.KindR, Barrier: sass.KindB, Uniform: sass.KindUR, UniformPred: sass.KindUP,
+	}[t]
+}
+
 // Mask returns the type's all-ones value.
 func (t Type) Mask() uint64 { return ^uint64(0) >> (64 - t.Bits()) }
 
@@ -121,17 +128,104 @@ func (op Op) Sass() sass.Op { return sass.Op(op - firstMachine) }
 // Is reports whether op wraps the given opcode.
 func (op Op) Is(machine sass.Op) bool { return op == MachineOp(machine) }
 
+// opProperties says what a generic operation is, so that no pass depends on the order of the constants.
+type opProperties uint8
+
+const (
+	leaf opProperties = 1 << iota
+	pure
+	arithmetic // instruction selection or expansion has to replace it
+	commutative
+	shift
+	call
+	terminator
+
+	computes = pure | arithmetic
+)
+
+var ops = [firstMachine]struct {
+	name       string
+	properties opProperties
+}{
+	Invalid:      {"invalid", 0},
+	Const:        {"const", leaf},
+	ConstBank:    {"constbank", leaf},
+	Undef:        {"undef", leaf},
+	StackPointer: {"sp", leaf},
+
+	Result: {"result", 0},
+	Read:   {"read", 0},
+	Phi:    {"phi", 0},
+	Params: {"params", 0},
+	Copy:   {"copy", pure},
+
+	Add:      {"add", computes | commutative},
+	Sub:      {"sub", computes},
+	Mul:      {"mul", computes | commutative},
+	MulHiU:   {"mulhi.u", computes | commutative},
+	MulHiS:   {"mulhi.s", computes | commutative},
+	MulWideU: {"mulwide.u", computes | commutative},
+	MulWideS: {"mulwide.s", computes | commutative},
+	MinU:     {"min.u", computes | commutative},
+	MinS:     {"min.s", computes | commutative},
+	MaxU:     {"max.u", computes | commutative},
+	MaxS:     {"max.s", computes | commutative},
+	And:      {"and", computes | commutative},
+	Or:       {"or", computes | commutative},
+	Xor:      {"xor", computes | commutative},
+	Not:      {"not", computes},
+	Shl:      {"shl", computes | shift},
+	ShrU:     {"shr.u", computes | shift},
+	ShrS:     {"shr.s", computes | shift},
+	Compare:  {"compare", computes},
+	Select:   {"select", computes},
+
+	Pack:        {"pack", computes},
+	Lo:          {"lo", computes},
+	Hi:          {"hi", computes},
+	ZeroExtend:  {"zext", computes},
+	SignExtend:  {"sext", computes},
+	FNeg:        {"fneg", computes},
+	FAbs:        {"fabs", computes},
+	ToGeneric:   {"togeneric", computes},
+	FromGeneric: {"fromgeneric", computes},
+
+	Call:           {"call", call},
+	CallSystem:     {"callsystem", call},
+	Jump:           {"jump", terminator},
+	Branch:         {"branch", terminator},
+	BranchIfAbsent: {"branchifabsent", terminator},
+	Exit:           {"exit", terminator},
+	Trap:           {"trap", terminator},
+	Return:         {"return", terminator},
+}
+
+func (op Op) has(p opProperties) bool { return op < firstMachine && ops[op].properties&p != 0 }
+
+func (op Op) String() string {
+	if op.IsMachine() {
+		return op.Sass().String()
+	}
+	return ops[op].name
+}
+
 // IsLeaf reports whether op floats outside the blocks.
-func (op Op) IsLeaf() bool { return op >= Const && op <= StackPointer }
+func (op Op) IsLeaf() bool { return op.has(leaf) }
+
+// IsArithmetic reports whether op is a generic computation, which no machine has as it stands.
+func (op Op) IsArithmetic() bool { return op.has(arithmetic) }
+
+// IsShift reports whether op is a generic shift.
+func (op Op) IsShift() bool { return op.has(shift) }
 
 // IsTerminator reports whether op ends a block.
-func (op Op) IsTerminator() bool { return op >= Jump && op <= Return }
+func (op Op) IsTerminator() bool { return op.has(terminator) }
 
 // IsCall reports whether op calls a function.
-func (op Op) IsCall() bool { return op == Call || op == CallSystem }
+func (op Op) IsCall() bool { return op.has(call) }
 
 // Commutes reports whether the two arguments of a generic operation may swap.
-func (op Op) Commutes() bool { return op == Add || op >= Mul && op <= Xor }
+func (op Op) Commutes() bool { return op.has(commutative) }
 
 // Cond is an integer comparison: the set of orderings for which it holds.
 type Cond uint8

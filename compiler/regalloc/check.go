@@ -26,13 +26,13 @@ func Check(f *ir.Func, where *Assignment, callees []*Usage) error {
 			state := maps.Clone(entry[b])
 			for _, v := range f.Blocks[b].Code[len(f.Phis(b)):] {
 				if err := c.step(v, state); err != nil {
-					return fmt.Errorf("b%d: %s: %w", b, f.InstString(v), err)
+					return fmt.Errorf("%v: %s: %w", b, f.InstString(v), err)
 				}
 			}
 			for _, s := range f.Blocks[b].Succs() {
 				arriving, err := c.crossEdge(b, s, state)
 				if err != nil {
-					return fmt.Errorf("from b%d to b%d: %w", b, s, err)
+					return fmt.Errorf("from %v to %v: %w", b, s, err)
 				}
 				known, visited := entry[s]
 				before := len(known)
