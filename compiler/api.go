@@ -21,6 +21,8 @@ type Options struct {
 	NoFMA        bool // never contract a multiply and an add
 	MaxRegisters int  // for kernels that set no limit of their own; 0 lets the compiler choose
 
+	Debug Debug
+
 	// The fields below never change the output.
 
 	Cache     Cache                                 // reuses work between calls, if not nil
@@ -28,6 +30,8 @@ type Options struct {
 	CheckIR   bool                                  // runs the IR checkers after every pass
 	TracePass func(pass string, took time.Duration) // called from several goroutines, if not nil
 }
+
+func (o *Options) serializes() bool { return o.Unoptimized || o.Debug.Serialize }
 
 // Cache stores immutable values by a digest of all that they depend on. It must be safe for concurrent use.
 type Cache interface {

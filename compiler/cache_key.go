@@ -33,7 +33,7 @@ func scanCached(source Source, cache Cache) (*ptx.Module, error) {
 
 // compileCached is compile, but takes a kernel from the cache if nothing that it depends on has changed.
 func (p *pipeline) compileCached(program *link.Program, symbol *link.Symbol, options *Options) (*compiledKernel, error) {
-	if options.Cache == nil {
+	if options.Cache == nil || options.Debug.active() {
 		return p.compile(program, symbol, options)
 	}
 	clock := startClock(options)

@@ -2,8 +2,10 @@ package compiler
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +17,9 @@ import (
 
 // Compile links the sources as one program and compiles its kernels.
 func Compile(ctx context.Context, sources []Source, options Options) (*Result, error) {
+	if err := options.Debug.validate(); err != nil {
+		return nil, err
+	}
 	clock := startClock(&options)
 	modules, err := scan(sources, options.Cache)
 	if err != nil {
@@ -62,6 +67,7 @@ var pipelines = sync.Pool{New: func() any { return new(pipeline) }}
 func compileKernels(ctx context.Context, program *link.Program, options *Options) ([]*compiledKernel, error) {
 	count := len(program.Kernels)
 	kernels, errs := make([]*compiledKernel, count), make([]error, count)
+	dumps := make([]*strings.Builder, count)
 	// The largest go first, so that no core is left with a long one at the end.
 	order := make([]int, count)
 	for i := range order {
@@ -87,7 +93,10 @@ func compileKernels(ctx context.Context, program *link.Program, options *Options
 				break
 			}
 			i := order[n-1]
-			if kernels[i], errs[i] = p.compileCached(program, program.Kernels[i], options); errs[i] != nil {
+			dumps[i] = options.Debug.newDump(program.Kernels[i].Name)
+			p.dump = dumps[i]
+			kernels[i], errs[i] = p.compileCached(program, program.Kernels[i], options)
+			if errs[i] != nil {
 				failed.Add(1)
 				p = new(pipeline) // a pass that stopped halfway leaves its scratch memory in no known state
 			}
@@ -100,7 +109,7 @@ func compileKernels(ctx context.Context, program *link.Program, options *Options
 	}
 	work()
 	others.Wait()
-	if err := ctx.Err(); err != nil {
+	if err := errors.Join(ctx.Err(), writeDumps(options.Debug.Output, dumps)); err != nil {
 		return nil, err
 	}
 	// Only the first failures in the order of work are the same however the goroutines ran.

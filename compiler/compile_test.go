@@ -63,7 +63,7 @@ func TestAKernelDoesNotDependOnThoseBeforeIt(t *testing.T) {
 func TestAnInternalErrorNamesTheKernelAndThePass(t *testing.T) {
 	source := ptxSource(ptxHeader + variedKernels(1)[0])
 	want := check(compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM86}))(t)
-	for _, pass := range []string{"lower", "simplify", "select", "allocate", "verify"} {
+	for _, pass := range []string{"lower", "simplify-1", "select", "allocate", "verify"} {
 		// The tracer runs within the pass, so its panic stands in for one of the compiler's own.
 		result, err := compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM86, TracePass: func(name string, _ time.Duration) {
 			if name == pass {

@@ -8,9 +8,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/lower"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
 
 // compiledKernel is a finished kernel. It is never modified, so that a cache can share it.
@@ -22,53 +20,42 @@ type compiledKernel struct {
 	spillStoreBytes, spillLoadBytes int
 }
 
-// finish joins the unit's functions, sets their control codes, verifies the result and encodes it.
-func (p *pipeline) finish(symbol *link.Symbol, lowered *lower.Result) *compiledKernel {
-	t, joined := p.options.Target, &p.joined
-	k := &compiledKernel{facts: lowered.Facts, Kernel: cubin.Kernel{
-		Constants: p.selector.Literals(), Params: lowered.Params, SharedSize: lowered.SharedSize, Barriers: lowered.Barriers,
-		LargeParams:    lowered.LargeParams,
-		UsesWMMA:       lowered.UsesWMMA,
-		ReservedShared: lowered.ReservedShared,
-		Registers:      int(p.registers) + target.ReservedRegisters,
-		StackSize:      p.functions[0].stack, UnboundedStack: p.recursive || lowered.DynamicStack,
-	}}
-	if limit := int(p.budget.limit) + target.ReservedRegisters; limit < target.MaxRegisters {
+// encode turns the joined code into a finished kernel.
+func (p *pipeline) encode() {
+	joined, lowered, header := &p.joined, &p.lowered, p.symbol.Func
+	k := &compiledKernel{
+		facts:           lowered.Facts,
+		spillStoreBytes: joined.SpillStoreBytes,
+		spillLoadBytes:  joined.SpillLoadBytes,
+		Kernel: cubin.Kernel{
+			Constants:      p.selector.Literals(),
+			Params:         lowered.Params,
+			LargeParams:    lowered.LargeParams,
+			SharedSize:     lowered.SharedSize,
+			ReservedShared: lowered.ReservedShared,
+			UsesWMMA:       lowered.UsesWMMA,
+			Barriers:       lowered.Barriers,
+			Registers:      p.declaredRegisters(),
+			StackSize:      joined.StackSize,
+			UnboundedStack: p.calls.Recursive || lowered.DynamicStack,
+		},
+	}
+	if limit := int(p.budget.Limit) + target.ReservedRegisters; limit < target.MaxRegisters {
 		k.MaxRegisters = limit
 	}
 	for axis := range k.MaxThreads {
-		k.MaxThreads[axis], k.RequiredThreads[axis] = int(symbol.Func.MaxThreads[axis]), int(symbol.Func.RequiredThreads[axis])
+		k.MaxThreads[axis] = int(header.MaxThreads[axis])
+		k.RequiredThreads[axis] = int(header.RequiredThreads[axis])
 	}
-	for i := range p.code {
-		k.spillStoreBytes += p.code[i].SpillStoreBytes
-		k.spillLoadBytes += p.code[i].SpillLoadBytes
-	}
-	p.run("control codes", func() {
-		joined.Join(t, p.code)
-		joined.Finish(p.controller.Set(t, joined.Insts, sched.ControlOptions{Serialize: p.options.Unoptimized}))
-	})
-	p.run("verify", func() {
-		p.verifier.Cautious = true
-		must(p.verifier.Check(t, verify.Program{Name: symbol.Name, Insts: joined.Insts, Registers: k.Registers}))
-	})
-	p.run("encode", func() {
-		var err error
-		k.Code, err = sass.EncodeAll(t, make([]byte, 0, len(joined.Insts)*sass.InstBytes), joined.Insts)
-		must(err)
-		k.listInstructions(t, joined, lowered.Lines)
-		k.noteLines(joined.Lines, lowered.Lines)
-	})
+	code, err := sass.EncodeAll(p.options.Target, make([]byte, 0, len(joined.Insts)*sass.InstBytes), joined.Insts)
+	must(err)
+	k.Code = code
+	k.listInstructions(p.options.Target, joined, lowered.Lines)
+	k.noteLines(joined.Lines, lowered.Lines)
 	if len(k.SyscallOffsets) > 0 {
 		k.SystemFunctions = lowered.System
 	}
-	return k
-}
-
-// must stops the pipeline at a fault of the compiler's own.
-func must(err error) {
-	if err != nil {
-		panic(err)
-	}
+	p.kernel = k
 }
 
 // listInstructions gives each instruction the role that lowering stated, or else its evident one.

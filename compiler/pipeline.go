@@ -3,6 +3,7 @@ package compiler
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/rules-cubin/rules_cubin/compiler/converge"
@@ -12,167 +13,181 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/lower"
 	"github.com/rules-cubin/rules_cubin/compiler/opt"
+	"github.com/rules-cubin/rules_cubin/compiler/pressure"
 	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
-	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
 
-// A pipeline compiles one kernel at a time. Every stage keeps its memory for the next.
+// A pipeline runs the table of passes on one kernel at a time. Every pass keeps its memory for the next.
 type pipeline struct {
 	fingerprinter link.Fingerprinter
+	lowerer       lower.Lowerer
+	optimizer     opt.Optimizer
+	converger     converge.Pass
+	selector      isel.Selector
+	planner       pressure.Planner
+	emitter       emit.Emitter
+	controller    sched.Controller
+	verifier      verify.Verifier
 
-	lowerer    lower.Lowerer
-	unit       ir.Unit
-	optimizer  opt.Optimizer
-	converger  converge.Pass
-	selector   isel.Selector
-	live       ir.Liveness
-	orderer    sched.Orderer
-	allocator  regalloc.Allocator
-	emitter    emit.Emitter
-	joined     emit.Kernel
-	controller sched.Controller
-	verifier   verify.Verifier
-	callGraph
-	savedOrder []ir.Value
-	peaks      []ir.Pressure
+	unit   ir.Unit
+	calls  ir.CallGraph
+	code   []emit.Function // by index in the unit
+	joined emit.Kernel
 
-	options   *Options
-	budget    budget
-	allocates bool // the kernel uses alloca
-	f         *ir.Func
-	pass      string
-	clock     clock
+	kernelState
+	functionState
+}
+
+// kernelState is what the passes tell each other about a kernel.
+type kernelState struct {
+	program *link.Program
+	symbol  *link.Symbol
+	options *Options
+
+	lowered lower.Result
+	budget  pressure.Budget
+	kernel  *compiledKernel
+	err     error // stops the pipeline
+
+	pass  string // the one that runs
+	clock clock
+	dump  *strings.Builder // nil if no IR is printed
+}
+
+// functionState is the same for the function that has its turn.
+type functionState struct {
+	f        *ir.Func
+	index    int32
+	promoted bool // some of the frame has moved to registers
+	hasLive  bool
+	where    *regalloc.Assignment
+	hasCode  bool // the passes now work on machine code
 }
 
 // compile runs the whole pipeline on a kernel.
 func (p *pipeline) compile(program *link.Program, symbol *link.Symbol, options *Options) (kernel *compiledKernel, err error) {
-	p.options, p.clock = options, startClock(options)
+	p.kernelState = kernelState{program: program, symbol: symbol, options: options, clock: startClock(options), dump: p.dump}
 	defer func() {
 		if cause := recover(); cause != nil {
-			kernel, err = nil, &InternalError{Kernel: symbol.Name, Pass: p.pass, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
+			kernel = nil
+			err = &InternalError{Kernel: symbol.Name, Pass: p.pass, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
-	var lowered lower.Result
-	p.unit.Reset()
-	p.f = nil
-	p.run("lower", func() {
-		lowered, err = p.lowerer.Kernel(program, symbol, lower.Options{
-			Target: options.Target, NoFMA: options.NoFMA, LineInfo: options.LineInfo, Unoptimized: options.Unoptimized,
-		}, &p.unit)
-	})
-	if err != nil {
-		return nil, err
-	}
-	p.budget, p.allocates = newBudget(symbol.Func, lowered.SharedSize, options), lowered.DynamicStack
-	for _, f := range p.unit.Funcs {
-		p.simplify(f)
-	}
-	// Callees go first, so that a call spares the registers and barriers that its callee does not use.
-	p.selector.StartUnit()
-	p.run("converge", func() { p.converger.Run(&p.unit, p.sortCalls(&p.unit)) })
-	for _, i := range p.sortCalls(&p.unit) {
-		p.turnTo(p.unit.Funcs[i])
-		p.check()
-	}
-	for _, i := range p.bottomUp {
-		if err := p.generate(i); err != nil {
-			return nil, program.Modules[symbol.Module].ErrorAt(symbol.Func.Start, "kernel %s: %v", symbol.Name, err)
+	for i := range stages {
+		p.runStage(&stages[i])
+		if p.err != nil {
+			return nil, p.err
 		}
 	}
-	p.f = nil
-	return p.finish(symbol, &lowered), nil
+	return p.kernel, nil
 }
 
-// simplify runs the machine-independent passes, and leaves no value wider than a word.
-func (p *pipeline) simplify(f *ir.Func) {
-	p.turnTo(f)
-	o := &p.optimizer
-	o.Start(f)
-	p.run("dead code", o.RemoveDead)
-	if !p.options.Unoptimized {
-		p.run("address spaces", o.InferSpaces)
-		p.run("simplify", o.Simplify)
-		p.run("dead code", o.RemoveDead)
-		p.run("flatten", o.Flatten)
-		p.run("contract", o.Contract)
-		p.run("unroll", o.Unroll)
-		p.run("offsets", func() { o.FoldOffsets(ir.B64) })
-		p.run("simplify", o.Simplify)
-		p.run("dead code", o.RemoveDead)
+func (p *pipeline) runStage(s *stage) {
+	if s.functions == nil {
+		p.functionState = functionState{}
+		p.runPasses(s.passes)
+		return
 	}
-	p.run("expand", p.selector.Expand)
-	if !p.options.Unoptimized {
-		p.run("simplify", o.Simplify)
-		p.run("offsets", func() { o.FoldOffsets(ir.B32) })
-	}
-	p.run("dead code", o.RemoveDead)
-	if !p.options.Unoptimized {
-		p.run("promote", func() {
-			if !p.allocates && o.PromoteFrame() {
-				o.Simplify()
-				o.RemoveDead()
-			}
-		})
-		p.run("vectorize", o.Vectorize)
+	for _, i := range s.functions(p) {
+		p.setFunc(i)
+		p.runPasses(s.passes)
 	}
 }
 
-// generate turns the i-th function of the unit into machine code.
-func (p *pipeline) generate(i int32) (err error) {
-	f, s := p.unit.Funcs[i], &p.selector
-	p.turnTo(f)
-	p.run("select", func() {
-		s.SelectAll()
-		if !p.options.Unoptimized {
-			s.Predicate()
-			s.SplitGuards()
-		}
-		s.Legalize()
-		f.SplitCriticalEdges()
-	})
-	p.run("liveness", func() { p.live.Compute(f) })
-	allocation := regalloc.Options{Limit: p.budget.limit, Goal: p.budget.limit, Callees: p.usages}
-	if !p.options.Unoptimized {
-		p.run("relieve", func() { allocation.Goal = p.chooseGoal() })
-		p.run("hoist", func() { p.hoist(allocation.Goal) })
-		p.run("order", func() { allocation.Goal = p.order(allocation.Goal) })
-		allocation.Pressure, allocation.Reorder = orderedFor(allocation.Goal), p.reorder
-	}
-	var where *regalloc.Assignment
-	p.run("allocate", func() {
-		if where, err = p.allocator.Allocate(f, &p.live, allocation); err == nil && p.options.CheckIR {
-			must(regalloc.Check(f, where, p.usages))
-		}
-	})
-	if err == nil {
-		p.run("emit", func() {
-			if p.emitter.Emit(&p.code[i], f, where, p.recursive); !p.options.Unoptimized {
-				emit.Balance(sass.ModelFor(f.Target), p.code[i].Insts)
-			}
-		})
-		p.record(i, where)
-	}
-	return err
-}
-
-func (p *pipeline) turnTo(f *ir.Func) {
-	p.f = f
+func (p *pipeline) setFunc(i int32) {
+	f := p.unit.Funcs[i]
+	p.functionState = functionState{f: f, index: i}
+	p.optimizer.Start(f)
+	p.converger.Start(f, i)
 	p.selector.Start(f)
+	p.planner.Start(f)
 }
 
-// run runs one pass, with the timing and the checks that the options ask for.
-func (p *pipeline) run(pass string, do func()) {
-	p.pass = pass
-	do()
-	p.clock.lap(pass)
-	p.check()
+func (p *pipeline) runPasses(passes []pass) {
+	for i := 0; i < len(passes) && p.err == nil; i++ {
+		step := &passes[i]
+		switch {
+		case step.kind == optimization && p.options.Unoptimized:
+		case !p.options.Debug.disables(step.name):
+			p.run(step)
+		case step.kind == required:
+			p.err = p.leftOut(step)
+		}
+	}
 }
 
-func (p *pipeline) check() {
-	if p.options.CheckIR && p.f != nil {
-		must(p.f.Check())
+// run runs one pass, with the timing, printing and checks that the options ask for.
+func (p *pipeline) run(step *pass) {
+	p.pass = step.name
+	step.run(p)
+	if p.err != nil {
+		return
+	}
+	p.enterPhase(step)
+	p.clock.lap(step.name)
+	if p.dump != nil && p.options.Debug.prints(step.name) {
+		p.print(step.name)
+	}
+	if p.options.CheckIR {
+		must(p.check())
+	}
+}
+
+func (p *pipeline) enterPhase(step *pass) {
+	if p.f != nil {
+		p.f.Phase = max(p.f.Phase, step.gives)
+	}
+}
+
+// check checks the IR and what is known about it. Machine code has a pass of its own for that.
+func (p *pipeline) check() error {
+	if p.hasCode {
+		return nil
+	}
+	if p.f == nil {
+		return p.checkUnit()
+	}
+	if err := p.f.Check(); err != nil {
+		return err
+	}
+	if p.where != nil {
+		return p.planner.Check(p.where)
+	}
+	if p.hasLive {
+		return p.planner.Live.Check(p.f)
+	}
+	return nil
+}
+
+func (p *pipeline) checkUnit() error {
+	for _, f := range p.unit.Funcs {
+		if err := f.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// leftOut returns the error for a required pass that was disabled: the rule that it would have
+// established, and if the checker can tell, where that is broken.
+func (p *pipeline) leftOut(step *pass) error {
+	var broken error = &ir.RuleError{Rule: step.rule}
+	if step.rule == "" {
+		p.enterPhase(step)
+		broken = &ir.RuleError{Rule: step.gives.Rule()}
+		if err := p.f.Check(); err != nil {
+			broken = err
+		}
+	}
+	return fmt.Errorf("kernel %s needs the pass %s: %w", p.symbol.Name, step.name, broken)
+}
+
+// must stops the pipeline at a fault of the compiler's own.
+func must(err error) {
+	if err != nil {
+		panic(err)
 	}
 }
 

@@ -19,7 +19,7 @@ func addSASS(ctx context.Context, sources []Source, program *link.Program, modul
 		return nil
 	}
 	assembler := asm.Assembler{
-		Options: asm.Options{Target: options.Target, Serialize: options.Unoptimized, MaxRegisters: options.MaxRegisters},
+		Options: asm.Options{Target: options.Target, Serialize: options.serializes(), MaxRegisters: options.MaxRegisters},
 		Module:  module,
 	}
 	definePTXSymbols(&assembler, program)

@@ -2,7 +2,6 @@ package asm
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
@@ -20,8 +19,6 @@ type notes struct {
 	role       cubin.Role
 }
 
-const portLetters = "abc"
-
 var (
 	flagNames  = []string{"yield", "syscall", "collective", "warp_wide"}
 	valueNames = []string{"stall", "write", "read", "wait", "reuse", "desc", "value", "targets", "mbarrier"}
@@ -29,13 +26,7 @@ var (
 )
 
 func (n *notes) append(b []byte) []byte {
-	c := n.control
-	b = strconv.AppendInt(append(b, " stall="...), int64(c.Stall), 10)
-	b = appendIf(b, c.Yield, " yield")
-	b = appendSet(b, " write=", c.WriteSB.Mask(), "012345")
-	b = appendSet(b, " read=", c.ReadSB.Mask(), "012345")
-	b = appendSet(b, " wait=", c.Wait, "012345")
-	b = appendSet(b, " reuse=", c.Reuse, portLetters)
+	b = n.control.Append(b)
 	if n.descriptor.Kind != sass.KindNone {
 		b = append(append(b, " desc="...), n.descriptor.String()...)
 	}
@@ -52,16 +43,6 @@ func (n *notes) append(b []byte) []byte {
 func appendIf(b []byte, condition bool, text string) []byte {
 	if condition {
 		return append(b, text...)
-	}
-	return b
-}
-
-// appendSet lists the members of a mask, each by its character in names.
-func appendSet(b []byte, prefix string, mask uint8, names string) []byte {
-	for i := range len(names) {
-		if mask>>i&1 != 0 {
-			b, prefix = append(append(b, prefix...), names[i]), ","
-		}
 	}
 	return b
 }
@@ -115,7 +96,7 @@ func (r *reader) readControl(n *notes, name string, value word) bool {
 		}
 	case "reuse":
 		for _, letter := range value.fields(isComma) {
-			if port := strings.Index(portLetters, letter.text); port >= 0 && len(letter.text) == 1 {
+			if port := strings.Index(sass.PortLetters, letter.text); port >= 0 && len(letter.text) == 1 {
 				c.Reuse |= 1 << port
 			} else {
 				r.errorf(letter, "expected a, b or c")

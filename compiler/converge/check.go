@@ -182,7 +182,7 @@ func (p *Pass) copySlowly(run []ir.Value, rejoin bool, depth int32) {
 	var barrier, reduction ir.Value
 	if rejoin {
 		barrier = p.Machine(sass.BSSY, 0, 1)
-		p.self.barriers = max(p.self.barriers, depth+1)
+		p.self().barriers = max(p.self().barriers, depth+1)
 	}
 	for _, v := range run {
 		p.Line = p.Inst(v).Line

@@ -6,14 +6,14 @@
 // that happen to run them together. This package bridges the two, in steps that each have a file:
 //
 //  1. shape.go gives the control flow one return, and each loop a preheader and one latch.
-//  2. divergence.go estimates which branches part the lanes, and finds where they can meet again.
-//  3. regions.go puts a convergence barrier, BSSY to BSYNC, around each such branch.
-//  4. yield.go puts a YIELD into each loop that may wait for another lane.
+//  2. yield.go puts a YIELD into each loop that may wait for another lane.
+//  3. divergence.go estimates which branches part the lanes, and postdom.go where they can meet again.
+//  4. regions.go puts a convergence barrier, BSSY to BSYNC, around each such branch.
 //  5. proof.go proves, on the code as it then stands, where the whole warp is together.
 //  6. check.go makes every other collective test at run time whether its lanes are there,
 //     and call a shared routine (routine.go) if they are not.
 //
-// Steps 1 to 3 only make code fast. No collective relies on the estimate: a branch that it misjudges
+// No collective relies on the estimate: a branch that it misjudges
 // costs a run-time check, and never a wrong result.
 package converge
 
@@ -29,7 +29,7 @@ type Pass struct {
 	ir.Emitter
 	unit     *ir.Unit
 	callees  []callee // by index in the unit
-	self     *callee
+	index    int32
 	routines []routine
 
 	divergence divergence
@@ -53,28 +53,38 @@ type callee struct {
 	barriers int32 // how many convergence barriers it may hold at once
 }
 
-// Run processes the functions of a unit, which order lists with callees before their callers.
-// It adds the shared routines to the unit. No later pass may move code between divergent paths.
-func (p *Pass) Run(unit *ir.Unit, order []int32) {
+// StartUnit turns the pass to a unit, whose functions order lists with callees before their callers.
+// They must have their turns in that order.
+func (p *Pass) StartUnit(unit *ir.Unit, order []int32) {
 	p.unit = unit
 	p.callees = ir.Zeroed(p.callees, len(unit.Funcs))
 	p.routines = p.routines[:0]
 	p.findPollers(order)
-	for _, i := range order {
-		p.Func = unit.Funcs[i]
-		p.self = &p.callees[i]
-		p.unifyReturns()
-		p.NormalizeLoops()
-		p.findDoomed()
-		p.divergence.compute(p.Func)
-		p.chooseRegions()
-		p.insertYields()
-		p.insertBarriers()
-		p.prove()
-		p.insertChecks()
-		p.self.done = true
-	}
 }
+
+// Start turns the pass to the function with the given index in the unit.
+func (p *Pass) Start(f *ir.Func, index int32) {
+	p.Func = f
+	p.index = index
+}
+
+// PlaceBarriers makes lanes that are likely to part meet again.
+func (p *Pass) PlaceBarriers() {
+	p.findDoomed()
+	p.divergence.compute(p.Func)
+	p.chooseRegions()
+	p.insertBarriers()
+}
+
+// CheckCollectives adds run-time checks where the proof fails, and to the unit the routines that they call.
+// No later pass may move code between divergent paths.
+func (p *Pass) CheckCollectives() {
+	p.prove()
+	p.insertChecks()
+	p.self().done = true
+}
+
+func (p *Pass) self() *callee { return &p.callees[p.index] }
 
 // calleeOf describes the function that the call v reaches.
 func (p *Pass) calleeOf(v ir.Value) callee {

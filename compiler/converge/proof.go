@@ -131,7 +131,7 @@ func (p *Pass) step(v ir.Value, together bool, state *blockState) bool {
 // leak notes that some lanes may stop in a block while others go on. It is seen by the BSYNCs
 // around the block in the same sweep, since they come later in Order.
 func (p *Pass) leak(state *blockState) {
-	p.self.waits = true
+	p.self().waits = true
 	for r := state.within; r != 0; r = p.regions[r].outer {
 		p.regions[r].leaks = true
 	}

@@ -70,7 +70,7 @@ func (p *Pass) countCalleeBarriers(b ir.BlockID) {
 			p.blocks[b].calleeBarriers = max(p.blocks[b].calleeBarriers, p.calleeOf(v).barriers)
 		}
 	}
-	p.self.barriers = max(p.self.barriers, p.blocks[b].calleeBarriers)
+	p.self().barriers = max(p.self().barriers, p.blocks[b].calleeBarriers)
 }
 
 // wantJoin asks for a barrier at a join. Where some path from the head goes round it, the lanes meet
@@ -115,7 +115,7 @@ func (p *Pass) openRegion(head, join ir.BlockID) {
 	p.blocks[head].opens = int32(len(p.regions))
 	p.blocks[join].closes = int32(len(p.regions))
 	p.regions = append(p.regions, region{head: head, join: join, outer: outer, depth: depth})
-	p.self.barriers = max(p.self.barriers, need)
+	p.self().barriers = max(p.self().barriers, need)
 }
 
 // barrierSlot is where BSYNC and BREAK name their barrier.

@@ -145,6 +145,7 @@ func (p *Pass) buildRoutine(k kind) routine {
 	r.results = len(words)
 	e.Emit(ir.Return, ir.Void, 0, append(words, returnAddress)...)
 	e.Analyze()
+	e.Phase = ir.Converged
 	return r
 }
 

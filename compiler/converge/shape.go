@@ -6,9 +6,9 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
 
-// unifyReturns gives a device function one Return, so that its lanes go back together,
+// UnifyReturns gives a device function one Return, so that its lanes go back together,
 // and makes the return address the last word of its Params and its Return.
-func (p *Pass) unifyReturns() {
+func (p *Pass) UnifyReturns() {
 	if p.Kernel {
 		return
 	}

@@ -45,7 +45,8 @@ func (p *Pass) findPollers(order []int32) {
 	}
 }
 
-func (p *Pass) insertYields() {
+// InsertYields applies that rule to the function.
+func (p *Pass) InsertYields() {
 	if p.unit.Lockstep {
 		return
 	}

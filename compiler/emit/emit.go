@@ -18,6 +18,10 @@ type Function struct {
 	Calls []int32
 	// Frame is the local memory that it takes, and the spill figures count the bytes in its code that move to and from there.
 	Frame, SpillStoreBytes, SpillLoadBytes int
+	// Registers and Usage are those of the assignment, with a register added if a swap needed one,
+	// and without the barriers that the function restores.
+	Registers int32
+	Usage     regalloc.Usage
 
 	usesDescriptor, callsSystem bool
 }
@@ -43,7 +47,7 @@ type Emitter struct {
 	moves []move
 }
 
-// Emit writes the code of f into out, whose memory it reuses. It may add a register to the assignment.
+// Emit writes the code of f into out, whose memory it reuses.
 // With reentrant set, the function restores the barriers that a recursive caller expects to keep.
 func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment, reentrant bool) {
 	out.Reset()
@@ -53,13 +57,15 @@ func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment, re
 	}
 	out.Insts, out.Lines = ir.Room(out.Insts, size), ir.Room(out.Lines, size)
 	e.Function, e.f, e.where, e.line = out, f, where, 0
+	out.Registers = where.Registers
+	out.Usage = where.Usage
 	e.slotsBase = (f.FrameBytes + 3) &^ 3
 	slots := uint32(where.Slots)
 	if slots > 0 {
 		slots++ // for cycles among the slots
 	}
 	e.savedBase, e.saved = e.slotsBase+4*slots, 0
-	if barriers := &where.Usage[ir.Barrier][0]; reentrant && !f.Kernel {
+	if barriers := &out.Usage[ir.Barrier][0]; reentrant && !f.Kernel {
 		e.saved = *barriers &^ regalloc.Everything[ir.Barrier][0]
 		*barriers &^= e.saved
 	}
@@ -72,9 +78,10 @@ func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment, re
 		})
 	}
 	e.usesSpare = false
-	if e.emitBlocks(); e.usesSpare {
-		where.Usage[ir.B32].Add(where.Registers)
-		where.Registers++
+	e.emitBlocks()
+	if e.usesSpare {
+		out.Usage[ir.B32].Add(where.Registers)
+		out.Registers++
 	}
 }
 

@@ -15,10 +15,16 @@ type Kernel struct {
 	Lines              []int32
 	Starts             []int32 // of each function, then the end
 	calls, systemCalls []int32
+
+	Registers                       int32
+	StackSize                       int // bytes on the deepest chain of calls, with each recursion taken once
+	SpillStoreBytes, SpillLoadBytes int
+	stacks                          []int // by function, with its callees'
 }
 
 // Join lays the functions out after a prologue. A function that nothing calls is empty.
-func (k *Kernel) Join(t *target.Target, functions []Function) {
+func (k *Kernel) Join(t *target.Target, functions []Function, calls *ir.CallGraph) {
+	k.sumUp(functions, calls)
 	size := 32 // for the prologue and the padding
 	for i := range functions {
 		size += len(functions[i].Insts)
@@ -64,6 +70,25 @@ func (k *Kernel) Join(t *target.Target, functions []Function) {
 	if slices.ContainsFunc(functions, func(f Function) bool { return f.callsSystem }) {
 		k.saveDescriptor()
 	}
+}
+
+// sumUp finds what the functions use between them.
+func (k *Kernel) sumUp(functions []Function, calls *ir.CallGraph) {
+	k.Registers = 0
+	k.SpillStoreBytes, k.SpillLoadBytes = 0, 0
+	k.stacks = ir.Zeroed(k.stacks, len(functions))
+	for _, i := range calls.BottomUp {
+		f := &functions[i]
+		k.Registers = max(k.Registers, f.Registers)
+		k.SpillStoreBytes += f.SpillStoreBytes
+		k.SpillLoadBytes += f.SpillLoadBytes
+		deepest := 0
+		for _, callee := range calls.Callees[i] {
+			deepest = max(deepest, k.stacks[callee])
+		}
+		k.stacks[i] = f.Frame + deepest
+	}
+	k.StackSize = k.stacks[0]
 }
 
 var usualDescriptor = sass.UR(regalloc.Descriptor)

@@ -71,7 +71,7 @@ func (l *Liveness) spread(f *Func, v Value) {
 	l.work = work
 }
 
-func emptied(lists [][]Value, n int) [][]Value {
+func emptied[T any](lists [][]T, n int) [][]T {
 	lists = Extend(lists[:cap(lists)], n)[:n]
 	for i := range lists {
 		lists[i] = lists[i][:0]

@@ -15,7 +15,6 @@ type Selector struct {
 	needsHigh         []bool
 	copies            []leafCopy
 	literals          []uint64
-	lightener
 }
 
 // StartUnit forgets what the functions of the last kernel shared.

@@ -54,11 +54,11 @@ func (s *Selector) legalizeSources(v ir.Value, info *sass.Info) {
 		!slices.ContainsFunc(s.Args(v), func(a ir.Arg) bool { return s.Inst(a.Value).Block == ir.NoBlock }) {
 		return
 	}
-	s.commute(v, info)
+	Commute(s.Func, v, info)
 	s.args = append(s.args[:0], s.Args(v)...)
 	legal, portFree := s.args[:0], true
 	// A constant pair saves more than a constant factor, which other instructions can share.
-	if addend := len(s.args) - 2; s.Op(v).Is(sass.IMADWide) && addend == 2 && s.Op(s.args[addend].Value) == ir.ConstBank && s.inline(s.args[1].Value) {
+	if addend := len(s.args) - 2; s.Op(v).Is(sass.IMADWide) && addend == 2 && s.Op(s.args[addend].Value) == ir.ConstBank && TakesPort(s.Func, s.args[1].Value) {
 		s.loadOperand(v, &info.Slots[s.args[1].Slot], s.args[1:2])
 	}
 	for rest := s.args; len(rest) > 0; {
@@ -72,7 +72,7 @@ func (s *Selector) legalizeSources(v ir.Value, info *sass.Info) {
 		default:
 			port := info.Slots[slot].Port
 			if leaf, ok := s.inlineOperand(v, &info.Slots[slot], operand, portFree || port == sass.NoPort); ok {
-				portFree = portFree && (port == sass.NoPort || !s.inline(leaf.Value))
+				portFree = portFree && (port == sass.NoPort || !TakesPort(s.Func, leaf.Value))
 				legal = append(legal, leaf)
 				continue
 			}
@@ -242,57 +242,4 @@ func (s *Selector) copyLeaves(tuple []ir.Arg) {
 			tuple[i].Value = s.Emit(ir.Copy, s.Type(a.Value), ir.CopyInTuple, a.Value)
 		}
 	}
-}
-
-// commute moves a constant to a slot that can take it, where the operation allows.
-func (s *Selector) commute(v ir.Value, info *sass.Info) {
-	in, first := s.Inst(v), info.Dsts
-	op := in.Op.Sass()
-	constant := func(slot int) bool {
-		a := s.SlotArg(v, slot)
-		if a == nil {
-			return false
-		}
-		operand := s.Args(v)[slices.Index(s.Args(v), *a):]
-		return s.inline(operand[ir.TupleLength(operand)-1].Value)
-	}
-	if op == sass.IADD3 || op == sass.LOP3 {
-		for _, from := range [2]int{0, 2} {
-			if constant(first+from) && !constant(first+1) {
-				s.swapSlots(v, first+from, first+1)
-				if table := s.SlotArg(v, logicTable); op == sass.LOP3 {
-					table.Value = s.Const32(uint32(swapInputs(uint8(s.Inst(table.Value).Aux), from, 1)))
-				}
-			}
-		}
-		return
-	}
-	if !constant(first) || constant(first+1) {
-		return
-	}
-	switch cmp := in.Mods().Cmp(); op {
-	case sass.ISETP, sass.FSETP, sass.DSETP, sass.FSET:
-		// The two halves of a wide comparison swap independently, as each gives the same answer.
-		if cmp > sass.CmpT {
-			return
-		}
-		in.Aux ^= uint64(cmp ^ (cmp&^(sass.CmpLT|sass.CmpGT) | cmp&sass.CmpLT<<2 | cmp&sass.CmpGT>>2))
-	case sass.SEL, sass.FSEL:
-		s.SlotArg(v, first+2).Flags ^= sass.Not
-	default:
-		if !op.Has(sass.Commutative) {
-			return
-		}
-	}
-	s.swapSlots(v, first, first+1)
-}
-
-func (s *Selector) swapSlots(v ir.Value, x, y int) {
-	args := s.Args(v)
-	for i, a := range args {
-		if int(a.Slot) == x || int(a.Slot) == y {
-			args[i].Slot = uint8(x + y - int(a.Slot))
-		}
-	}
-	slices.SortStableFunc(args, func(a, b ir.Arg) int { return int(a.Slot) - int(b.Slot) })
 }

@@ -65,12 +65,6 @@ func (s *Selector) sameLoop(x, user ir.Value) bool {
 // fusible reports whether folding x into its user makes x disappear, without moving its work into a loop.
 func (s *Selector) fusible(x, user ir.Value) bool { return s.sameLoop(x, user) && s.uses[x] == 1 }
 
-// inline reports whether v takes the one place that an instruction has for a constant or a uniform register.
-func (s *Selector) inline(v ir.Value) bool {
-	in := s.Inst(v)
-	return in.Op == ir.Const && in.Aux != 0 || in.Op == ir.ConstBank || in.Type == ir.Uniform
-}
-
 // smallShift returns the operand and the count of a shift by a constant from 1 to 31.
 func (s *Selector) smallShift(v ir.Value, op ir.Op) (x ir.Value, count uint32, ok bool) {
 	if s.Op(v) != op {
@@ -254,7 +248,7 @@ func (s *Selector) selectAdd(v, x, y ir.Value) {
 		if c.Slot = addC; op == ir.Sub {
 			b.Flags ^= sass.Neg
 		}
-		if a.Flags&b.Flags == 0 && (!s.inline(c.Value) || !s.inline(a.Value) && !s.inline(b.Value)) {
+		if a.Flags&b.Flags == 0 && (!TakesPort(s.Func, c.Value) || !TakesPort(s.Func, a.Value) && !TakesPort(s.Func, b.Value)) {
 			s.become(v, sass.IADD3, 0, a, b, c)
 			return
 		}
@@ -287,7 +281,7 @@ func (s *Selector) selectScaledAdd(v ir.Value, term, addend ir.Arg) bool {
 	}
 	x, count, ok := s.smallShift(term.Value, op)
 	switch {
-	case !ok || s.inline(x) || op != ir.Shl && term.Flags|addend.Flags != 0:
+	case !ok || TakesPort(s.Func, x) || op != ir.Shl && term.Flags|addend.Flags != 0:
 		return false
 	case term.Flags|addend.Flags != 0:
 		factor := uint32(1) << count

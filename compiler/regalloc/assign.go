@@ -57,7 +57,7 @@ func (a *Allocator) fitFile(t ir.Type, size int32) (unplaced int32) {
 		unplaced = a.assignFile(t, size)
 		return unplaced == 0 && a.Usage[t].End() <= a.options.Goal
 	}
-	if a.banks = t == ir.B32 && a.options.Reorder != nil && a.f.Kernel; a.banks {
+	if a.banks = t == ir.B32 && a.options.AvoidStalls; a.banks {
 		a.findRivals()
 		if a.spreads = true; fits() {
 			return 0

@@ -45,10 +45,13 @@ func allocate(t *testing.T) *allocated {
 
 	var live ir.Liveness
 	live.Compute(a.Func)
-	var err error
-	if a.where, err = new(regalloc.Allocator).Allocate(a.Func, &live, regalloc.Options{Limit: 30, Goal: 30, Callees: a.callees}); err != nil {
-		t.Fatal(err)
+	var allocator regalloc.Allocator
+	allocator.Start(a.Func, &live, regalloc.Options{Limit: 30, Goal: 30, Callees: a.callees})
+	allocator.Measure()
+	if miss := allocator.Assign(false); miss.Unplaced > 0 {
+		t.Fatal(miss)
 	}
+	a.where = allocator.Finish()
 	return a
 }
 

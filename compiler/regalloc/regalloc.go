@@ -5,7 +5,6 @@
 package regalloc
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
@@ -88,10 +87,8 @@ type Options struct {
 	Goal int32
 	// Callees holds the usage of each function of the unit that this one calls.
 	Callees []*Usage
-	// Reorder, if not nil, reorders blocks for the given pressure: once spill code is in, or when the goal is missed.
-	Reorder func(pressure int32)
-	// Pressure is what the blocks are ordered for.
-	Pressure int32
+	// AvoidStalls spends registers below the goal on avoiding bank conflicts, and waits for late reads.
+	AvoidStalls bool
 }
 
 // Assignment is the outcome of allocation.
@@ -118,67 +115,62 @@ type Allocator struct {
 	assigner
 }
 
-// Allocate assigns the values of f, whose liveness is given. No edge that carries phi arguments may be critical.
-// The result is good until the next call.
-func (a *Allocator) Allocate(f *ir.Func, live *ir.Liveness, options Options) (*Assignment, error) {
-	a.f, a.live, a.options, a.stacked = f, live, options, false
-	a.Limit, a.thrifty = options.Limit, false
-	// The limits on pressure fall each time that fragmentation defeats assignment.
-	limit := ir.Pressure{ir.Pred: Predicates, ir.B32: options.Limit - 1, ir.Uniform: FreeUniforms}
-	for round, reorders := int32(0), int32(0); ; round++ {
-		spilled := false
-		a.measure()
-		for _, t := range []ir.Type{ir.Pred, ir.Uniform, ir.B32} {
-			spilled = a.spill(t, limit[t]) || spilled
-		}
-		if spilled && round == 0 && options.Reorder != nil {
-			options.Reorder(options.Pressure)
-			a.measure()
-		}
-		a.buildIntervals()
-		a.coalesce()
-		t, unplaced := a.assign()
-		excess := max(a.Registers-options.Goal, 0)
-		if unplaced > 0 {
-			excess = min(unplaced, 4)
-		}
-		if excess > 0 && t == ir.B32 && options.Reorder != nil && reorders < maxReorders {
-			reorders++
-			a.thrifty, options.Pressure = true, options.Pressure-(excess+options.Goal/32)*reorders
-			options.Reorder(options.Pressure)
-			continue
-		}
-		if unplaced == 0 {
-			a.insertConstraintCopies()
-			return &a.Assignment, nil
-		}
-		step := int32(1)
-		if t == ir.B32 {
-			step = excess + round - reorders
-		}
-		if limit[t] -= step; limit[t] < 1 {
-			return nil, fmt.Errorf("the code does not fit into %d registers", options.Limit)
-		}
-	}
+// Start turns the allocator to a function whose liveness is given. No edge that carries phi arguments may be critical.
+func (a *Allocator) Start(f *ir.Func, live *ir.Liveness, options Options) {
+	a.f = f
+	a.live = live
+	a.options = options
+	a.stacked = false
+	a.Limit = options.Limit
 }
 
-// SpillPredicates does the part of Allocate that adds to the pressure on general registers, ahead of it.
+// Spill brings the pressure in each file down to its limit, and reports whether it changed the code.
+func (a *Allocator) Spill(limit ir.Pressure) (spilled bool) {
+	a.Measure()
+	for _, t := range []ir.Type{ir.Pred, ir.Uniform, ir.B32} {
+		spilled = a.spill(t, limit[t]) || spilled
+	}
+	return spilled
+}
+
+// Miss says how far an assignment falls short. Nothing is missed if both counts are 0.
+type Miss struct {
+	File     ir.Type
+	Unplaced int32 // groups that found no registers in that file
+	OverGoal int32 // general registers beyond the goal
+}
+
+// Assign tries to give every value a place. The pressure must have been measured since the code last changed.
+// With splitLongLived, a long-lived value is copied into a short-lived tuple instead of living there.
+func (a *Allocator) Assign(splitLongLived bool) Miss {
+	a.thrifty = splitLongLived
+	a.buildIntervals()
+	a.coalesce()
+	file, unplaced := a.assign()
+	return Miss{File: file, Unplaced: unplaced, OverGoal: max(a.Registers-a.options.Goal, 0)}
+}
+
+// Finish completes an assignment that placed every group. The result is good until the next Start.
+func (a *Allocator) Finish() *Assignment {
+	a.insertConstraintCopies()
+	return &a.Assignment
+}
+
+// SpillPredicates does the part of Spill that adds to the pressure on general registers, ahead of it.
 // It leaves a predicate or two free for ordering, and reports whether it changed the code.
 func (a *Allocator) SpillPredicates(f *ir.Func, live *ir.Liveness, callees []*Usage) bool {
 	a.f, a.live, a.options = f, live, Options{Callees: callees}
-	a.measure()
+	a.Measure()
 	return a.spill(ir.Pred, Predicates-2)
 }
 
-func (a *Allocator) measure() {
+// Measure finds the pressure in each block.
+func (a *Allocator) Measure() {
 	a.peaks = ir.Zeroed(a.peaks, len(a.f.Blocks))
 	for _, b := range a.f.Order {
 		a.peaks[b] = a.live.Peak(a.f, b)
 	}
 }
-
-// maxReorders bounds the tries at meeting the goal.
-const maxReorders = 2
 
 // spillSlack is the room that spilling leaves for Scratch and for alignment.
 const spillSlack = 2

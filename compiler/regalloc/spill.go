@@ -82,7 +82,7 @@ func (a *Allocator) spill(file ir.Type, limit int32) bool {
 		a.rehomePhis(b)
 	}
 	a.live.Compute(f)
-	a.measure()
+	a.Measure()
 	return len(f.Insts) > before || slices.ContainsFunc(a.values, func(s spillState) bool { return s.banished })
 }
 

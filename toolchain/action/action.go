@@ -44,17 +44,23 @@ type command struct {
 	run                     func(*invocation) error
 }
 
-var commands = []command{
-	{"compile", "[FLAGS] FILE.ptx|FILE.sass...", "link and compile sources into a cubin (the default; takes ptxas's flags)", compile},
-	{"dis", "[-o FILE] CUBIN|FATBIN...", "list the code, with its control codes", disassemble},
-	{"verify", "[--root=DIR] CUBIN|FATBIN|MANIFEST|BUNDLE...", "check code for hazards, and manifests and bundles against their files", verifyFiles},
-	{"analyze", "[FLAGS] CUBIN", "estimate cycles, bottlenecks and occupancy", analyzeCubin},
-	{"fatbin", "-o FILE CUBIN...", "pack cubins for several architectures", fatbin},
-	{"embed", "--symbol=NAME [FLAGS] CUBIN...", "write C or Go source that holds cubins", embed},
-	{"bundle", "-o DIR [--label=LABEL] CUBIN...", "store cubins by digest, with an index", bundle},
-	{"budget", "[FLAGS] MANIFEST...", "fail if a kernel uses more than it may", budget},
-	{"describe", "--cubin=FILE [FLAGS] FILE.ptx...", "write the manifest of a cubin that ptxas built", describe},
-	{"identify", "--name=NAME -o FILE FILE...", "digest a tool's files, for --tool", identify},
+var commands []command
+
+// The table cannot be a plain initializer, since bisect runs other commands.
+func init() {
+	commands = []command{
+		{"compile", "[FLAGS] FILE.ptx|FILE.sass...", "link and compile sources into a cubin (the default; takes ptxas's flags)", compile},
+		{"dis", "[-o FILE] CUBIN|FATBIN...", "list the code, with its control codes", disassemble},
+		{"verify", "[--root=DIR] CUBIN|FATBIN|MANIFEST|BUNDLE...", "check code for hazards, and manifests and bundles against their files", verifyFiles},
+		{"analyze", "[FLAGS] CUBIN", "estimate cycles, bottlenecks and occupancy", analyzeCubin},
+		{"fatbin", "-o FILE CUBIN...", "pack cubins for several architectures", fatbin},
+		{"embed", "--symbol=NAME [FLAGS] CUBIN...", "write C or Go source that holds cubins", embed},
+		{"bundle", "-o DIR [--label=LABEL] CUBIN...", "store cubins by digest, with an index", bundle},
+		{"budget", "[FLAGS] MANIFEST...", "fail if a kernel uses more than it may", budget},
+		{"describe", "--cubin=FILE [FLAGS] FILE.ptx...", "write the manifest of a cubin that ptxas built", describe},
+		{"identify", "--name=NAME -o FILE FILE...", "digest a tool's files, for --tool", identify},
+		{"bisect", "[FLAGS] FILE... -- COMMAND...", "find the first pass with which COMMAND fails on the cubin", bisect},
+	}
 }
 
 // Run runs the command that args name and returns its exit code.

@@ -1,12 +1,8 @@
 package action
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
@@ -18,10 +14,10 @@ import (
 func compile(v *invocation) error {
 	var f ptxasFlags
 	var b build
+	var d debugFlags
 	f.define(v)
 	b.define(v)
-	checkIR := v.flags.Bool("check-ir", false, "run the compiler's own checks after every pass")
-	timePasses := v.flags.Bool("time-passes", false, "print the time that each pass takes")
+	d.define(v)
 	if err := v.parseInOrder(b.addSource); err != nil {
 		return err
 	}
@@ -29,12 +25,16 @@ func compile(v *invocation) error {
 		v.write("", []byte(versionLine+"\n"))
 		return nil
 	}
+	if d.listPasses {
+		listPasses(v)
+		return nil
+	}
 	warnings, err := f.resolveOptions()
 	if err != nil {
 		return err
 	}
-	f.options.CheckIR = *checkIR
-	if *timePasses {
+	d.apply(v, &f.options)
+	if d.timePasses {
 		times := passTimes{total: map[string]time.Duration{}}
 		f.options.TracePass = times.add
 		defer times.print(v)
@@ -132,29 +132,4 @@ func (v *invocation) readCubin(path string) ([]byte, *cubin.Module, error) {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, module, nil
-}
-
-type passTimes struct {
-	mu    sync.Mutex
-	total map[string]time.Duration
-}
-
-func (p *passTimes) add(pass string, took time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.total[pass] += took
-}
-
-// print lists the passes, slowest first. Their times are summed over the cores.
-func (p *passTimes) print(v *invocation) {
-	var sum time.Duration
-	for _, took := range p.total {
-		sum += took
-	}
-	passes := slices.SortedFunc(maps.Keys(p.total), func(a, b string) int { return cmp.Compare(p.total[b], p.total[a]) })
-	p.total["total"] = sum
-	for _, pass := range append(passes, "total") {
-		took := p.total[pass].Seconds()
-		fmt.Fprintf(&v.stderr, "%-20s %10.3f ms %5.1f%%\n", pass, 1e3*took, 100*took/max(sum.Seconds(), 1e-9))
-	}
 }

@@ -1,4 +1,4 @@
-package compiler
+package pressure
 
 import (
 	"cmp"
@@ -7,11 +7,12 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-// A budget says how many registers a kernel may use, and which counts cost it occupancy.
+// A Budget says how many registers a kernel may use, and which counts cost it occupancy.
 // Its counts leave out the registers that the hardware reserves.
-type budget struct {
+type Budget struct {
+	Limit int32
+
 	target  *target.Target
-	limit   int32
 	threads int // in a block, if the kernel says
 	shared  int
 }
@@ -23,13 +24,14 @@ const (
 	registerUnit = 8
 )
 
-func newBudget(kernel *ptx.Function, shared int, options *Options) budget {
-	b := budget{target: options.Target, shared: shared}
+// NewBudget reads the limits of a kernel. maxRegisters, unless it is 0, is for a kernel that sets none.
+func NewBudget(t *target.Target, kernel *ptx.Function, shared, maxRegisters int) Budget {
+	b := Budget{target: t, shared: shared}
 	bounds := cmp.Or(kernel.RequiredThreads, kernel.MaxThreads)
 	b.threads = int(min(int64(bounds[0])*int64(bounds[1])*int64(bounds[2]), target.MaxBlockThreads))
 	limit := target.MaxRegisters
-	if b.threads == 0 && options.MaxRegisters > 0 {
-		limit = options.MaxRegisters
+	if b.threads == 0 && maxRegisters > 0 {
+		limit = maxRegisters
 	}
 	limit = min(cmp.Or(int(kernel.MaxRegisters), limit), target.MaxRegisters)
 	if b.threads > 0 {
@@ -40,11 +42,11 @@ func newBudget(kernel *ptx.Function, shared int, options *Options) budget {
 		}
 		limit = min(limit, b.target.RegistersForWarps(warps))
 	}
-	b.limit = int32(max(limit, leastRegisters) - target.ReservedRegisters)
+	b.Limit = int32(max(limit, leastRegisters) - target.ReservedRegisters)
 	return b
 }
 
-func (b *budget) warps(registers int32) int {
+func (b *Budget) warps(registers int32) int {
 	declared := int(registers) + target.ReservedRegisters
 	if b.threads == 0 {
 		return b.target.WarpsForRegisters(declared)
@@ -53,7 +55,7 @@ func (b *budget) warps(registers int32) int {
 }
 
 // stepBelow returns the most registers that give a higher occupancy than the given number, or 0.
-func (b *budget) stepBelow(registers int32) int32 {
+func (b *Budget) stepBelow(registers int32) int32 {
 	for top := (registers+target.ReservedRegisters-1)/registerUnit*registerUnit - target.ReservedRegisters; top > 0; top -= registerUnit {
 		if b.warps(top) > b.warps(registers) {
 			return top
@@ -63,10 +65,10 @@ func (b *budget) stepBelow(registers int32) int32 {
 }
 
 // stepAbove returns the most registers that give the same occupancy as the given number.
-func (b *budget) stepAbove(registers int32) int32 {
+func (b *Budget) stepAbove(registers int32) int32 {
 	top := (registers+target.ReservedRegisters+registerUnit-1)/registerUnit*registerUnit - target.ReservedRegisters
-	for top < b.limit && b.warps(min(top+registerUnit, b.limit)) == b.warps(min(registers, b.limit)) {
+	for top < b.Limit && b.warps(min(top+registerUnit, b.Limit)) == b.warps(min(registers, b.Limit)) {
 		top += registerUnit
 	}
-	return min(top, b.limit)
+	return min(top, b.Limit)
 }

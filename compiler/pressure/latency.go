@@ -1,0 +1,54 @@
+package pressure
+
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
+
+// ScheduleForLatency spends the rest of the registers on hiding latencies. It raises a kernel's goal
+// if the loads that more registers keep in flight are worth more than the warps that they cost.
+func (p *Planner) ScheduleForLatency() {
+	p.scheduled = true
+	time, starved := p.hideLatency(p.goal)
+	for tries := 0; starved && p.Kernel && p.goal < p.budget.Limit && tries < maxRaises; tries++ {
+		p.saveOrder()
+		higher := p.budget.stepAbove(p.goal + p.goal/3)
+		before := time
+		time, starved = p.hideLatency(higher)
+		if time > before*worthMoreRegisters {
+			p.restoreOrder()
+			return
+		}
+		p.goal = higher
+	}
+}
+
+func (p *Planner) saveOrder() {
+	p.savedOrder = p.savedOrder[:0]
+	for _, b := range p.Order {
+		p.savedOrder = append(p.savedOrder, p.Blocks[b].Code...)
+	}
+}
+
+func (p *Planner) restoreOrder() {
+	rest := p.savedOrder
+	for _, b := range p.Order {
+		rest = rest[copy(p.Blocks[b].Code, rest):]
+	}
+}
+
+// hideLatency schedules every block for a goal. It estimates the cycles that a warp scheduler then
+// spends for each warp, and reports whether loads that wait for registers are what limits that.
+func (p *Planner) hideLatency(goal int32) (time float32, starved bool) {
+	p.scheduler.Start(p.Func, &p.Live)
+	var alone, busy float32
+	for _, b := range p.Order {
+		estimate := p.scheduler.Hide(b, scheduledFor(goal))
+		// The conversions forbid fused arithmetic, which would make the output depend on the host.
+		alone += float32(p.Frequency(b) * float32(estimate.Alone))
+		busy += float32(p.Frequency(b) * float32(estimate.Busy))
+		starved = starved || estimate.Starved
+	}
+	warps := max(float32(p.budget.warps(goal))/target.SchedulersPerSM, 1)
+	waiting := max(alone-busy, 0) / warps
+	return busy + waiting, starved && waiting > busy/8
+}

@@ -1,0 +1,100 @@
+package compiler
+
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/emit"
+	"github.com/rules-cubin/rules_cubin/compiler/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/lower"
+	"github.com/rules-cubin/rules_cubin/compiler/pressure"
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+	"github.com/rules-cubin/rules_cubin/compiler/sched"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/compiler/verify"
+)
+
+// This file holds the entries of the table of passes that take more than one call.
+
+func (p *pipeline) lower() {
+	o := p.options
+	options := lower.Options{Target: o.Target, NoFMA: o.NoFMA, LineInfo: o.LineInfo, Unoptimized: o.Unoptimized}
+	p.lowered, p.err = p.lowerer.Kernel(p.program, p.symbol, options, &p.unit)
+	p.budget = pressure.NewBudget(o.Target, p.symbol.Func, p.lowered.SharedSize, o.MaxRegisters)
+}
+
+func (p *pipeline) startOptimizing() []int32 {
+	p.calls.Compute(&p.unit)
+	return p.calls.BottomUp
+}
+
+// From here on callees go first, so that a call spares the barriers and registers that its callee does not use.
+func (p *pipeline) startConverging() []int32 {
+	p.calls.Compute(&p.unit)
+	p.converger.StartUnit(&p.unit, p.calls.BottomUp)
+	return p.calls.BottomUp
+}
+
+func (p *pipeline) startGenerating() []int32 {
+	functions := len(p.unit.Funcs)
+	p.calls.Compute(&p.unit)
+	p.selector.StartUnit()
+	p.planner.StartUnit(p.budget, functions)
+	p.code = ir.Extend(p.code[:cap(p.code)], functions)[:functions]
+	for i := range p.code {
+		p.code[i].Reset()
+	}
+	return p.calls.BottomUp
+}
+
+func (p *pipeline) simplify() { p.optimizer.Simplify() }
+
+func (p *pipeline) removeDead() { p.optimizer.RemoveDead() }
+
+func (p *pipeline) promoteFrame() {
+	p.promoted = !p.lowered.DynamicStack && p.optimizer.PromoteFrame()
+}
+
+func (p *pipeline) ifPromoted(do func()) {
+	if p.promoted {
+		do()
+	}
+}
+
+func (p *pipeline) computeLiveness() {
+	p.planner.ComputeLiveness()
+	p.hasLive = true
+}
+
+func (p *pipeline) allocate() {
+	where, err := p.planner.Allocate(p.f.Kernel && !p.options.Unoptimized)
+	if err != nil {
+		p.err = p.program.Modules[p.symbol.Module].ErrorAt(p.symbol.Func.Start, "kernel %s: %v", p.symbol.Name, err)
+	}
+	p.where = where
+}
+
+func (p *pipeline) emit() {
+	code := &p.code[p.index]
+	p.emitter.Emit(code, p.f, p.where, p.calls.Recursive)
+	p.planner.Record(p.index, code.Usage)
+	p.hasCode = true
+}
+
+func (p *pipeline) balancePipes() { emit.Balance(sass.ModelFor(p.f.Target), p.code[p.index].Insts) }
+
+func (p *pipeline) join() {
+	p.joined.Join(p.options.Target, p.code, &p.calls)
+	p.hasCode = true
+}
+
+func (p *pipeline) setControlCodes() {
+	options := sched.ControlOptions{Serialize: p.options.serializes()}
+	p.joined.Finish(p.controller.Set(p.options.Target, p.joined.Insts, options))
+}
+
+// declaredRegisters returns the count for the cubin, which includes those that the hardware keeps.
+func (p *pipeline) declaredRegisters() int { return int(p.joined.Registers) + target.ReservedRegisters }
+
+func (p *pipeline) verify() {
+	p.verifier.Cautious = true
+	program := verify.Program{Name: p.symbol.Name, Insts: p.joined.Insts, Registers: p.declaredRegisters()}
+	must(p.verifier.Check(p.options.Target, program))
+}
