@@ -16,9 +16,6 @@ func (f *Func) Check() error {
 }
 
 func (f *Func) checkSSA() error {
-	if err := f.checkAnalyses(); err != nil {
-		return err
-	}
 	index := make([]int, len(f.Insts)) // of each value within its block, from 1
 	for _, b := range f.Order {
 		if err := f.checkBlock(b); err != nil {
@@ -32,6 +29,9 @@ func (f *Func) checkSSA() error {
 				index[r] = i + 1
 			}
 		}
+	}
+	if err := f.checkAnalyses(); err != nil {
+		return err
 	}
 	for _, b := range f.Order {
 		for _, v := range f.Blocks[b].Code {

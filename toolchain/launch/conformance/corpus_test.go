@@ -24,6 +24,10 @@ func corpusCases(t *testing.T) []*conformance.Case {
 
 func TestCorpusResults(t *testing.T) { checkWidely(t, corpusCases(t)) }
 
+func TestKernelsWithAPassLeftOut(t *testing.T) {
+	checkWithoutEachPass(t, find(t, 65, corpus+"/kernels"), 1)
+}
+
 // buildModules compiles and verifies each production module for the targets that targetsOf gives.
 func buildModules(t *testing.T, targetsOf func(module int) []*target.Target, inspect func(*testing.T, []byte)) {
 	paths, err := filepath.Glob(corpus + "/compile/*/*.ptx.xz")
