@@ -54,7 +54,9 @@ func TestConvergenceBarriers(t *testing.T) {
 		{"a break from within an if", "mov.u32 i, 0; L: setp.lt.u32 p, a, b; @p bra M;" + stays +
 			"setp.gt.u32 q, i, tid; @q bra N;" + stays + countsLanes + "N: activemask.b32 x;", "BREAK"},
 		{"a store and an exit from within an if", "setp.lt.u32 p, a, b; @p bra L;" + stays +
-			"setp.lt.u32 q, a, c; @q bra M; st.global.u32 [own], d; exit; M:" + stays + "L: activemask.b32 x;", "1 BREAK"},
+			"setp.lt.u32 q, a, c; @q bra M; st.global.u32 [own], d; exit; M:" + stays + "L: activemask.b32 x;", "1 BSSY; no BREAK"},
+		{"a sleep and an exit from within an if", "setp.lt.u32 p, a, b; @p bra L;" + stays +
+			"setp.lt.u32 q, a, c; @q bra M; nanosleep.u32 9; exit; M:" + stays + "L: activemask.b32 x;", "1 BREAK"},
 		{"a loop with two entries", "mov.u32 i, 0; setp.lt.u32 p, a, b; @p bra M;" +
 			"L: activemask.b32 w; st.global.u32 [own], i; M:" + nextTurn, "no BSSY"},
 		{"an if within a loop", "mov.u32 i, 0; L: setp.lt.u32 p, a, i; @p bra M;" + stays + countsLanes,
@@ -78,6 +80,9 @@ func TestWhereTheWarpIsProvenTogether(t *testing.T) {
 		{"after a branch on one address", oneWord + onOdd + shuffle, bare + "|BSSY"},
 		{"after a call that lanes went round", parts + "call (y), plain, (a); call (y), plain, (y); L:" + shuffle, "no BRA.DIV"},
 		{"after a block barrier", parts + "nanosleep.u32 9; L: bar.sync 0;" + shuffle, "WARPSYNC < BAR; no BRA.DIV"},
+		{"after an inner break, by a WARPSYNC", "mov.u32 i, 0; L: setp.lt.u32 p, a, b; @p bra M;" + stays +
+			"setp.gt.u32 q, i, tid; @q bra N;" + stays + "M:" + stays + nextTurn + "N:" + shuffle,
+			"BREAK; BSYNC < WARPSYNC; no BRA.DIV"},
 
 		{"not on one side", upperHalf + "@p bra L; shfl.sync.bfly.b32 x, a, 1, 31, 0xffff; L:", checked},
 		{"not after some have slept", parts + "nanosleep.u32 9; L:" + shuffle, checked},
@@ -85,8 +90,8 @@ func TestWhereTheWarpIsProvenTogether(t *testing.T) {
 		{"not after each half's barrier", halves + "bar.warp.sync u;" + shuffle, "MATCH < BRA.DIV"},
 		{"not after a branch on one address, read under a lock", ticket + onOdd + shuffle, checked},
 		{"not after a call", "call (y), plain, (a); call (y), plain, (y);" + shuffle, "1 BRA.DIV"},
-		{"not after an exit path from a region", parts + stays +
-			"setp.lt.u32 q, tid, 128; @q bra M; st.global.u32 [own], d; exit; M:" + stays + "L:" + shuffle, checked},
+		{"not after lanes broke out of a region", parts + stays +
+			"setp.lt.u32 q, tid, 128; @q bra M; nanosleep.u32 9; exit; M:" + stays + "L:" + shuffle, checked},
 		{"not after a count that lanes reached apart", `and.b32 u, tid, 1; mov.u32 i, 0;
 			L: .pragma "nounroll"; add.u32 i, i, 1; nanosleep.u32 1; setp.le.u32 p, i, u; @p bra L;
 			bar.sync 0; mov.u32 v, i;` + onOdd + shuffle, "2 BSSY"},
@@ -179,7 +184,7 @@ func TestRunTimeChecks(t *testing.T) {
 			"1 WARPSYNC; 2 CALL"},
 		{"a callee's shuffle and a later one", upperHalf + "@p bra L; call (x), exchange, (a);" +
 			"L: shfl.sync.bfly.b32 y, b, 16, 31, -1; @!p bra M; call (x), exchange, (a); M:", "1 WARPSYNC"},
-		{"tiles that shuffle", halves + "shfl.sync.bfly.b32 x, a, 1, 31, u;", "1 MATCH; no VOTE; 1 WARPSYNC R"},
+		{"tiles that shuffle", halves + "shfl.sync.bfly.b32 x, a, 1, 31, u;", "1 MATCH; 1 VOTE; 1 WARPSYNC R"},
 		{"tiles that reduce", halves + "redux.sync.add.u32 x, a, u; activemask.b32 y;", "WARPSYNC.EXCLUSIVE; BSSY < CALL"},
 		{"a uniform result while the others run", upperHalf +
 			"@p bra L; redux.sync.add.u32 t, a, 0xffff; nanosleep.u32 9; add.u32 x, t, 1; bra M;" +

@@ -69,8 +69,11 @@ func (p *Pass) checkBlock(b ir.BlockID) {
 		switch {
 		case !p.values[v].unproven:
 			p.Append(v)
+		case p.Op(v).Is(sass.BSYNC):
+			p.Append(v)
+			p.syncWarp()
 		case isAligned(p.Func, v):
-			p.Machine(sass.WARPSYNC, 0, 0, ir.In(0, p.Const32(allLanes)))
+			p.syncWarp()
 			p.Append(v)
 		default:
 			length = p.runLength(code)
@@ -79,6 +82,8 @@ func (p *Pass) checkBlock(b ir.BlockID) {
 		code = code[length:]
 	}
 }
+
+func (p *Pass) syncWarp() { p.Machine(sass.WARPSYNC, 0, 0, ir.In(0, p.Const32(allLanes))) }
 
 // runLength returns how much of the code, which starts with a collective, one test can cover.
 func (p *Pass) runLength(code []ir.Value) (length int) {
@@ -146,6 +151,7 @@ func (p *Pass) checkRun(run []ir.Value, depth int32) {
 
 // someAbsent tests a mask that may differ between lanes. A lane may go on if every lane of its mask
 // is running and has the same mask, and for an exclusive collective if no other lane is running.
+// All lanes take the slow copy if one has to, so that they stay together.
 func (p *Pass) someAbsent(mask ir.Value, exclusive bool) ir.Value {
 	alike := p.Simple(sass.MATCH, sass.VoteAny, mask)
 	needed := mask
@@ -153,7 +159,9 @@ func (p *Pass) someAbsent(mask ir.Value, exclusive bool) ir.Value {
 		needed = p.Binary(ir.Or, mask, p.Simple(sass.VOTE, sass.VoteAny, p.Bool(true)))
 	}
 	absent := p.Binary(ir.And, needed, p.Unary(ir.Not, alike))
-	return p.Compare(ir.NotEqual, absent, p.Const32(0))
+	const truth = 0b10
+	waits := ir.In(ir.FirstSource(sass.VOTE), p.Compare(ir.NotEqual, absent, p.Const32(0)))
+	return p.Machine(sass.VOTE, sass.VoteAny, truth, waits)
 }
 
 // copyOf returns what stands for a value in the copy of the run that is being made.

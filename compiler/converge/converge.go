@@ -14,11 +14,12 @@
 //     and call a shared routine (routine.go) if they are not.
 //
 // No collective relies on the estimate: a branch that it misjudges
-// costs a run-time check, and never a wrong result.
+// costs a run-time check. Only the unsynchronized vote and shfl of old PTX see where barriers are.
 package converge
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -35,22 +36,25 @@ type Pass struct {
 	divergence divergence
 	regions    []region
 	blocks     []blockState
-	doomed     []bool // by block: every path from it traps
+	fates      []blockFate
 	values     []valueState
 
-	uses   []int32
-	copies []ir.Value // by value: what stands for it in the copy of a run that is being made
-	words  []ir.Value
-	args   []ir.Arg
-	marks  []bool
+	uses        []int32
+	copies      []ir.Value // by value: what stands for it in the copy of a run that is being made
+	words       []ir.Value
+	args        []ir.Arg
+	marks       []bool // by block
+	seeds, work []ir.BlockID
 }
 
 // callee is what callers need to know about a function and all that it calls.
 type callee struct {
-	done     bool  // false for a function that is reached again by recursion
-	polls    bool  // it reads memory in a way that can see another thread's progress
-	waits    bool  // some lanes may yield, sleep or wait for a mask inside it
-	barriers int32 // how many convergence barriers it may hold at once
+	done      bool  // false for a function that is reached again by recursion
+	polls     bool  // it reads memory in a way that can see another thread's progress
+	waits     bool  // some lanes may yield, sleep or wait for a mask inside it
+	converges bool  // it has a convergent instruction
+	breaks    bool  // it has a BREAK
+	barriers  int32 // how many convergence barriers it may hold at once
 }
 
 // StartUnit turns the pass to a unit, whose functions order lists with callees before their callers.
@@ -70,8 +74,9 @@ func (p *Pass) Start(f *ir.Func, index int32) {
 
 // PlaceBarriers makes lanes that are likely to part meet again.
 func (p *Pass) PlaceBarriers() {
-	p.findDoomed()
-	p.divergence.compute(p.Func)
+	p.self().converges = !p.Kernel && p.hasConvergent()
+	p.findFates()
+	p.divergence.compute(p.Func, p.fates, p.wantsLanes)
 	p.chooseRegions()
 	p.insertBarriers()
 }
@@ -84,12 +89,17 @@ func (p *Pass) CheckCollectives() {
 	p.self().done = true
 }
 
+func (p *Pass) hasConvergent() bool {
+	converges := func(v ir.Value) bool { return p.Op(v) != ir.Return && p.wantsLanes(v) }
+	return slices.ContainsFunc(p.Order, func(b ir.BlockID) bool { return slices.ContainsFunc(p.Blocks[b].Code, converges) })
+}
+
 func (p *Pass) self() *callee { return &p.callees[p.index] }
 
 // calleeOf describes the function that the call v reaches.
 func (p *Pass) calleeOf(v ir.Value) callee {
-	unknown := callee{waits: true, barriers: ir.ScratchBarriers}
 	in := p.Inst(v)
+	unknown := callee{waits: true, converges: in.Op == ir.Call, barriers: ir.ScratchBarriers}
 	if in.Op == ir.CallSystem {
 		return unknown
 	}

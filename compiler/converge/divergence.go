@@ -27,20 +27,20 @@ type divergence struct {
 // maxSweeps bounds the passes over a function. After that many, every phi is taken to vary.
 const maxSweeps = 8
 
-func (d *divergence) compute(f *ir.Func) {
-	d.postDominators.compute(f)
+func (d *divergence) compute(f *ir.Func, fates []blockFate, wantsLanes func(ir.Value) bool) {
+	d.postDominators.compute(f, fates, wantsLanes)
 	d.varying = ir.Zeroed(d.varying, len(f.Insts))
 	d.splits = ir.Zeroed(d.splits, len(f.Blocks))
 	d.branches = ir.Zeroed(d.branches, len(f.Blocks))
 	d.apartUntil = ir.Zeroed(d.apartUntil, len(f.Blocks))
 	d.divergent = ir.Zeroed(d.divergent, len(f.Loops))
-	if f.Irreducible || !slices.ContainsFunc(f.Order, func(b ir.BlockID) bool { return len(f.Blocks[b].Succs()) > 1 }) {
+	if !slices.ContainsFunc(f.Order, func(b ir.BlockID) bool { return len(f.Blocks[b].Succs()) > 1 }) {
 		return
 	}
-	for sweep := 0; sweep == 0 || d.changed && len(f.Loops) > 1; sweep++ {
+	for sweep := 0; sweep == 0 || d.changed && (len(f.Loops) > 1 || f.Irreducible); sweep++ {
 		d.changed = false
 		for _, b := range f.Order {
-			d.visit(b, sweep >= maxSweeps)
+			d.visit(b, sweep >= maxSweeps || f.Irreducible && startsIrreducibleCycle(f, b))
 		}
 	}
 }

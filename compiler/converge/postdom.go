@@ -14,7 +14,7 @@ import (
 // they do not put off a meeting: those that leave the loop, and exit paths, which lead only to the
 // end of the thread. Successors come later in Order, so one backward pass finds every join.
 //
-// Every loop must have a preheader and one latch. An irreducible function gets no joins.
+// Every loop must have a preheader and one latch. The backward edges of irreducible cycles are left out too.
 type postDominators struct {
 	f     *ir.Func
 	nodes []postDomNode // by block
@@ -28,7 +28,7 @@ type postDomNode struct {
 
 	// These describe its subtree of the dominator tree.
 	leastTarget, greatestTarget int32 // the preorder numbers of the blocks that it branches to
-	converges                   bool  // it has a convergent instruction, a call or a return
+	converges                   bool  // it has an instruction that wants its lanes together
 	survives                    bool  // it can end other than by a trap
 }
 
@@ -37,18 +37,15 @@ type postDomLoop struct {
 	hasExit   bool // one of its exits has been chosen as the main one
 }
 
-func (d *postDominators) compute(f *ir.Func) {
+func (d *postDominators) compute(f *ir.Func, fates []blockFate, wantsLanes func(ir.Value) bool) {
 	d.f = f
 	d.nodes = ir.Filled(d.nodes, len(f.Blocks), postDomNode{join: ir.NoBlock})
 	d.loops = ir.Zeroed(d.loops, len(f.Loops))
-	if f.Irreducible {
-		return
-	}
 	for loop := int32(1); int(loop) < len(f.Loops); loop++ {
 		d.loops[loop].outermost = cmp.Or(d.loops[f.Loops[loop].Parent].outermost, loop)
 	}
-	d.describeSubtrees()
-	d.findExitPaths()
+	d.describeSubtrees(wantsLanes)
+	d.findExitPaths(fates)
 	d.findJoins()
 }
 
@@ -63,19 +60,18 @@ func (d *postDominators) nodeFor(b, seenFrom ir.BlockID) ir.BlockID {
 	return b
 }
 
-func (d *postDominators) describeSubtrees() {
+func (d *postDominators) describeSubtrees(wantsLanes func(ir.Value) bool) {
 	f := d.f
 	for _, b := range f.Order {
 		number, _ := f.DominatedRange(b)
 		d.nodes[b].leastTarget = number
 		d.nodes[b].greatestTarget = number
 	}
-	converges := func(v ir.Value) bool { return f.IsConvergent(v) || f.Op(v) == ir.Call || f.Op(v) == ir.Return }
 	for _, b := range slices.Backward(f.Order) {
 		block, node := &f.Blocks[b], &d.nodes[b]
 		end := f.Op(block.Terminator())
 		node.survives = node.survives || end == ir.Exit || end == ir.Return
-		node.converges = node.converges || slices.ContainsFunc(block.Code, converges)
+		node.converges = node.converges || slices.ContainsFunc(block.Code, wantsLanes)
 		for _, s := range block.Succs() {
 			if endsThread(f, s) {
 				node.survives = node.survives || f.Op(f.Blocks[s].Terminator()) == ir.Exit
@@ -93,12 +89,14 @@ func (d *postDominators) describeSubtrees() {
 	}
 }
 
-func (d *postDominators) findExitPaths() {
+func (d *postDominators) findExitPaths(fates []blockFate) {
 	f := d.f
 	for _, b := range slices.Backward(f.Order) {
 		succs := f.Blocks[b].Succs()
 		for i, s := range succs {
-			d.nodes[s].exitPath = endsThread(f, s) || len(succs) == 2 && d.startsExitPath(b, s, succs[1-i])
+			node := &d.nodes[s]
+			node.exitPath = node.exitPath || endsThread(f, s) || fates[s].isolated && fates[b].leadsToNeed ||
+				len(succs) == 2 && d.startsExitPath(b, s, succs[1-i])
 		}
 	}
 }

@@ -12,11 +12,12 @@ import (
 // The warp is *together* at a point if all its lanes that have not ended come there at once:
 //
 //	T1. It is together at the start of a kernel, and after an aligned instruction.
-//	T2. It stays together until a call, a sleep, a collective whose mask is not uniform, or a branch
-//	    that is not uniform. A branch on which the other lanes exit at once, or trap, does not count.
+//	T2. It stays together until a call, a yield, a sleep, a collective whose mask is not uniform, or a
+//	    branch that is not uniform. A branch on which the other lanes exit at once, or trap, does not count.
 //	T3. It is together after a BSYNC if it was at the BSSY, and the region does not leak. A region
 //	    leaks if it has a BREAK, or if some lanes may yield, sleep or wait for a mask inside it,
-//	    because BSYNC does not wait for those.
+//	    because BSYNC does not wait for those. ptxas does not trust a BSYNC around an inner BREAK
+//	    either, so as there, a WARPSYNC follows it.
 //
 // A value is *uniform* if it is the same in all lanes:
 //
@@ -36,12 +37,15 @@ import (
 
 type valueState struct {
 	varying bool // not proven uniform
-	// unproven marks a collective or aligned instruction whose lanes are not proven to be there.
+	// unproven marks a collective or aligned instruction whose lanes are not proven to be there,
+	// or a BSYNC that needs a WARPSYNC after it.
 	unproven bool
 }
 
 func (p *Pass) prove() {
+	frame := p.StackPointer()
 	p.values = ir.Zeroed(p.values, len(p.Insts))
+	p.values[frame].varying = !p.Kernel // lanes come by different calls
 	cyclic := len(p.Loops) > 1 || p.Irreducible
 	for sweep, changed := 0, true; changed; sweep++ {
 		changed = false
@@ -107,13 +111,18 @@ func (p *Pass) step(v ir.Value, together bool, state *blockState) bool {
 	switch {
 	case op.Is(sass.BSYNC):
 		r := &p.regions[state.closes]
-		return together || !r.leaks && !p.blocks[r.head].apartOut
+		rejoins := !together && !r.leaks && !p.blocks[r.head].apartOut
+		p.values[v].unproven = rejoins && r.hasBreak
+		return together || rejoins
 	case op.IsCall():
 		if p.calleeOf(v).waits {
 			p.leak(state)
 		}
+		if p.calleeOf(v).breaks {
+			p.noteBreak(state.within)
+		}
 		return false
-	case op.Is(sass.NANOSLEEP), op.Is(sass.YIELD) && !together:
+	case op.Is(sass.NANOSLEEP), op.Is(sass.YIELD):
 		p.leak(state)
 		return false
 	case mask != ir.None && (!together || p.values[mask].varying):
@@ -187,7 +196,8 @@ func (p *Pass) markWarpwide(b ir.BlockID) {
 	if state.closes != 0 {
 		together = p.step(code[len(p.Phis(b))], together, state)
 	}
-	if !together || slices.ContainsFunc(code, func(v ir.Value) bool { return p.Op(v).Is(sass.NANOSLEEP) }) {
+	rests := func(v ir.Value) bool { return p.Op(v).Is(sass.NANOSLEEP) || p.Op(v).Is(sass.YIELD) }
+	if !together || slices.ContainsFunc(code, rests) {
 		return
 	}
 	for _, v := range code {

@@ -1,6 +1,8 @@
 package converge
 
 import (
+	"slices"
+
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
@@ -23,6 +25,7 @@ type region struct {
 	outer      int32
 	depth      int32
 	leaks      bool // BSYNC may let lanes pass without all that ran BSSY
+	hasBreak   bool // lanes break out of some region inside it
 }
 
 type blockState struct {
@@ -86,7 +89,7 @@ func (p *Pass) wantJoin(join ir.BlockID) {
 }
 
 func (p *Pass) enclosingRegion(b ir.BlockID) int32 {
-	if b == 0 || p.divergence.nodes[b].exitPath {
+	if b == 0 || p.divergence.nodes[b].exitPath || p.fates[b].isolated && !p.fates[p.Nodes[b].Idom].isolated {
 		return 0
 	}
 	r := p.blocks[p.Nodes[b].Idom].atEnd()
@@ -100,12 +103,12 @@ func (p *Pass) enclosingRegion(b ir.BlockID) int32 {
 func (p *Pass) openRegion(head, join ir.BlockID) {
 	outer := p.blocks[head].within
 	depth := p.regions[outer].depth + 1
-	if depth > sass.NumBarriers {
+	if depth > sass.NumBarriers || p.Irreducible && p.hasSideEntry(head, join) {
 		return
 	}
 	need := depth
 	for _, b := range p.Order[p.Nodes[head].Index+1 : p.Nodes[join].Index] {
-		if !p.doomed[b] {
+		if !p.fates[b].doomed {
 			need = max(need, depth+p.blocks[b].calleeBarriers)
 		}
 	}
@@ -118,10 +121,23 @@ func (p *Pass) openRegion(head, join ir.BlockID) {
 	p.self().barriers = max(p.self().barriers, need)
 }
 
+// hasSideEntry reports whether an irreducible cycle leads from beyond a region back into it.
+func (p *Pass) hasSideEntry(head, join ir.BlockID) bool {
+	end := p.Nodes[join].Index
+	beyond := func(from ir.BlockID) bool { return p.Nodes[from].Index >= end }
+	return slices.ContainsFunc(p.Order[p.Nodes[head].Index+1:end+1], func(b ir.BlockID) bool {
+		return slices.ContainsFunc(p.Blocks[b].Preds, beyond)
+	})
+}
+
 // barrierSlot is where BSYNC and BREAK name their barrier.
 const barrierSlot = 0
 
 func (p *Pass) insertBarriers() {
+	if len(p.regions) == 1 {
+		return
+	}
+	p.markLoud()
 	for _, b := range p.Order {
 		state := &p.blocks[b]
 		if state.closes != 0 {
@@ -133,7 +149,8 @@ func (p *Pass) insertBarriers() {
 			p.InsertAtEnd(b, p.regions[state.opens].barrier)
 		}
 		for side, to := range p.Blocks[b].Succs() {
-			if !p.endsLanes(to) {
+			// As in ptxas, BSYNC simply waits for lanes that are sure to exit.
+			if p.marks[to] && !p.fates[to].doomed {
 				p.breakOut(b, side, p.blocks[to].atStart())
 			}
 		}
@@ -146,12 +163,25 @@ func (p *Pass) breakOut(b ir.BlockID, side int, remaining int32) {
 		if r == 0 {
 			panic("an edge enters a convergence region past its BSSY")
 		}
-		guard := p.Args(p.Blocks[b].Terminator())[0]
-		guard.Slot = ir.SlotGuard
-		if side == 1 {
-			guard.Flags ^= sass.Not
+		leave := p.NewMachine(sass.BREAK, 0, 0, ir.In(barrierSlot, p.regions[r].barrier))
+		if end := p.Blocks[b].Terminator(); p.Op(end) == ir.Branch {
+			guard := p.Args(end)[0]
+			guard.Slot = ir.SlotGuard
+			if side == 1 {
+				guard.Flags ^= sass.Not
+			}
+			p.AddArg(leave, guard)
 		}
-		p.InsertAtEnd(b, p.NewMachine(sass.BREAK, 0, 0, ir.In(barrierSlot, p.regions[r].barrier), guard))
+		p.InsertAtEnd(b, leave)
 		p.regions[r].leaks = true
+		p.noteBreak(r)
+	}
+}
+
+// noteBreak records a BREAK within a region, and so within all around it.
+func (p *Pass) noteBreak(r int32) {
+	p.self().breaks = true
+	for ; r != 0; r = p.regions[r].outer {
+		p.regions[r].hasBreak = true
 	}
 }

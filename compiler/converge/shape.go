@@ -54,25 +54,3 @@ func (p *Pass) addReturnAddress() ir.Value {
 	p.Insert(0, 0, params)
 	return params + words
 }
-
-// findDoomed finds the blocks from which every path traps. The launch fails once a lane gets there.
-func (p *Pass) findDoomed() {
-	p.doomed = ir.Zeroed(p.doomed, len(p.Blocks))
-	for _, b := range slices.Backward(p.Order) {
-		block := &p.Blocks[b]
-		doomed := len(block.Succs()) > 0 || p.Op(block.Terminator()) == ir.Trap
-		for _, s := range block.Succs() {
-			doomed = doomed && p.doomed[s]
-		}
-		p.doomed[b] = doomed
-	}
-}
-
-// endsLanes reports whether no other lane has to wait for those that go to b: they exit at once, or trap.
-func (p *Pass) endsLanes(b ir.BlockID) bool { return p.doomed[b] || endsThread(p.Func, b) }
-
-// endsThread reports whether b does nothing but end the thread.
-func endsThread(f *ir.Func, b ir.BlockID) bool {
-	op := f.Op(f.Blocks[b].Code[0])
-	return op == ir.Exit || op == ir.Trap
-}

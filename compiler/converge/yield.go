@@ -47,7 +47,7 @@ func (p *Pass) findPollers(order []int32) {
 
 // InsertYields applies that rule to the function.
 func (p *Pass) InsertYields() {
-	if p.unit.Lockstep {
+	if p.Lockstep {
 		return
 	}
 	p.marks = ir.Zeroed(p.marks, len(p.Blocks))
@@ -64,7 +64,7 @@ func (p *Pass) InsertYields() {
 		p.marks[b] = p.marks[b] || slices.ContainsFunc(p.Blocks[b].Code, p.pollsRecursively)
 	}
 	for _, b := range p.Order {
-		if p.marks[b] || pollsAnywhere && p.Irreducible && p.startsIrreducibleCycle(b) {
+		if p.marks[b] || pollsAnywhere && p.Irreducible && startsIrreducibleCycle(p.Func, b) {
 			p.Insert(b, p.firstOrdinary(b), p.NewMachine(sass.YIELD, 0, 0))
 		}
 	}
@@ -85,9 +85,9 @@ func (p *Pass) pollsRecursively(v ir.Value) bool {
 }
 
 // startsIrreducibleCycle reports whether an edge leads back to b that closes no natural loop.
-func (p *Pass) startsIrreducibleCycle(b ir.BlockID) bool {
-	return slices.ContainsFunc(p.Blocks[b].Preds, func(from ir.BlockID) bool {
-		return p.Nodes[from].Index >= p.Nodes[b].Index && !p.Dominates(b, from)
+func startsIrreducibleCycle(f *ir.Func, b ir.BlockID) bool {
+	return slices.ContainsFunc(f.Blocks[b].Preds, func(from ir.BlockID) bool {
+		return f.Nodes[from].Index >= f.Nodes[b].Index && !f.Dominates(b, from)
 	})
 }
 

@@ -116,9 +116,11 @@ func (b *Block) Terminator() Value { return b.Code[len(b.Code)-1] }
 
 // Func is a kernel or a device function.
 type Func struct {
-	Name       string
-	Target     *target.Target
-	Kernel     bool
+	Name   string
+	Target *target.Target
+	Kernel bool
+	// Lockstep is set for PTX from before sm_70, whose lanes never wait for each other, and may rely on staying in step.
+	Lockstep   bool
 	Phase      Phase
 	FrameBytes uint32 // local memory at StackPointer, which is aligned to 16 bytes
 	// BlockDim is the block shape that the kernel requires, or zeros. MaxThreads bounds its size, or is 0.
@@ -140,8 +142,6 @@ type Func struct {
 // Unit is a kernel, then the device functions that it still calls after inlining.
 type Unit struct {
 	Funcs []*Func
-	// Lockstep is set for PTX from before sm_70, whose lanes never wait for each other.
-	Lockstep bool
 }
 
 // Add appends an empty function, with one empty block, on memory that earlier uses of the unit left.

@@ -33,7 +33,10 @@ func (f *Func) nestSharedHeaders() {
 // markAfterConvergent sets scratch to 1 for the blocks of a loop by whose end every iteration has run
 // a convergent instruction or a call, and to 0 for its other blocks.
 func (f *Func) markAfterConvergent(loop int32) {
-	converges := func(v Value) bool { return f.IsConvergent(v) || f.Op(v) == Call }
+	converges := func(v Value) bool {
+		// Lockstep code also exchanges values between lanes through volatile memory.
+		return f.IsConvergent(v) || f.Op(v) == Call || f.Lockstep && f.Insts[v].Flags&Volatile != 0
+	}
 	f.scratch = Extend(f.scratch, len(f.Nodes))
 	for i, b := range f.Order[f.Loops[loop].First:f.Loops[loop].End] {
 		switch {

@@ -122,6 +122,8 @@ func (p *parser) header(words []string) (err error) {
 		switch {
 		case key == "phase" && slices.Contains(phaseNames[:], value):
 			p.Phase = Phase(slices.Index(phaseNames[:], value))
+		case word == "lockstep":
+			p.Lockstep = true
 		case key == "frame":
 			_, err = fmt.Sscanf(value, "%d", &p.FrameBytes)
 		case key == "block":

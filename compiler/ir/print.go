@@ -87,6 +87,9 @@ func (p *printer) header() {
 		keyword = "kernel"
 	}
 	p.printf("%s %s phase=%v", keyword, f.Name, f.Phase)
+	if f.Lockstep {
+		p.WriteString(" lockstep")
+	}
 	if f.FrameBytes != 0 {
 		p.printf(" frame=%d", f.FrameBytes)
 	}

@@ -85,8 +85,8 @@ func (l *Lowerer) shouldInline(c callee, direct bool) bool {
 	if l.options.Unoptimized || c.linked.Recursive || !worthwhile || size > l.inlineBudget {
 		return false
 	}
-	// An aligned barrier gathers only the lanes at one address, and they may come by different calls.
-	if l.mayRepeat(c) && slices.ContainsFunc(c.Instrs, isAlignedBarrier) {
+	// An aligned instruction gathers only the lanes at one address, and they may come by different calls.
+	if l.mayRepeat(c) && slices.ContainsFunc(c.Instrs, isAligned) {
 		return false
 	}
 	l.inlineBudget -= size

@@ -34,9 +34,8 @@ func (l *Lowerer) isPartial(members ir.Value) bool {
 	return members != ir.None && !l.b.IsConst(members, allOnes)
 }
 
-func isAlignedBarrier(in ptx.Instr) bool {
-	return in.Op == ptx.OpBar || in.Op == ptx.OpBarrier && in.Mods.Has(ptx.ModAligned)
-}
+// isAligned reports whether all lanes of a warp must run this very instruction.
+func isAligned(in ptx.Instr) bool { return in.Op == ptx.OpBar || in.Mods.Has(ptx.ModAligned) }
 
 func (l *Lowerer) barrier() {
 	reduces := l.has(ptx.ModRed)
@@ -66,7 +65,7 @@ func (l *Lowerer) barrier() {
 	default:
 		l.result.Barriers = namedBarriers
 	}
-	aligned := isAlignedBarrier(*l.in)
+	aligned := isAligned(*l.in)
 	if mode == sass.BarSync && !aligned && !l.isHopper() {
 		mode |= sass.Alt // as in ptxas, it blocks at once
 	}

@@ -105,8 +105,9 @@ func (l *Lowerer) Kernel(program *link.Program, kernel *link.Symbol, options Opt
 	l.result = Result{Facts: unit.Facts, Lines: append(l.result.Lines[:0], Line{})}
 	l.lineBases = ir.Zeroed(l.lineBases, len(unit.Funcs))
 	l.startCalls()
-	out.Lockstep = !slices.ContainsFunc(unit.Funcs, func(f *link.Func) bool { return !f.Module.Lockstep() })
+	lockstep := !slices.ContainsFunc(unit.Funcs, func(f *link.Func) bool { return !f.Module.Lockstep() })
 	for i := 0; i < len(l.outlined) && l.err == nil; i++ {
+		out.Funcs[i].Lockstep = lockstep
 		l.function(l.outlined[i], out.Funcs[i])
 	}
 	return l.result, l.err

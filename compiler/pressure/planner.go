@@ -160,16 +160,15 @@ func (p *Planner) Rematerialize() {
 	}
 }
 
-// sparesUniforms reports whether no call that returns may write a uniform register.
+// sparesUniforms reports whether no call may write a uniform register, other than the report of a failure before a trap.
 func (p *Planner) sparesUniforms() bool {
-	writesUniforms := func(v ir.Value) bool {
-		in := p.Inst(v)
-		return in.Op == ir.CallSystem || in.Op == ir.Call && p.callees[in.Aux][ir.Uniform].Count() > 0
-	}
 	for _, b := range p.Order {
-		block := &p.Blocks[b]
-		if p.Op(block.Terminator()) != ir.Trap && slices.ContainsFunc(block.Code, writesUniforms) {
-			return false
+		traps := p.Op(p.Blocks[b].Terminator()) == ir.Trap
+		for _, v := range p.Blocks[b].Code {
+			in := p.Inst(v)
+			if in.Op == ir.CallSystem && !traps || in.Op == ir.Call && p.callees[in.Aux][ir.Uniform].Count() > 0 {
+				return false
+			}
 		}
 	}
 	return true

@@ -219,7 +219,7 @@ func (t *translator) warpSync() effect {
 			if same&^members != 0 {
 				w.fail(Divergence, same&^members, "the member mask %#08x leaves out a lane that runs the instruction", members)
 			}
-			complete = complete && members&w.alive&^mask == 0
+			complete = complete && members&w.alive&^same == 0
 		})
 		if complete {
 			return
