@@ -69,6 +69,7 @@ func (p *Pass) StartUnit(unit *ir.Unit, order []int32) {
 // Start turns the pass to the function with the given index in the unit.
 func (p *Pass) Start(f *ir.Func, index int32) {
 	p.Func = f
+	p.Line = 0
 	p.index = index
 }
 

@@ -21,4 +21,4 @@ type Selector struct {
 func (s *Selector) StartUnit() { s.literals = s.literals[:0] }
 
 // Start turns the selector to a function.
-func (s *Selector) Start(f *ir.Func) { s.Func = f }
+func (s *Selector) Start(f *ir.Func) { s.Func, s.Line = f, 0 }
