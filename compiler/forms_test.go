@@ -30,6 +30,8 @@ func TestFormsWithoutPrecedentAreAvoided(t *testing.T) {
 		{"a converted parameter", target.SM90, "ld.param.b64 T, [words]; cvt.rn.f32.f64 x, T;", `F2F; no F2F.*c\[`},
 		{"a packed parameter", target.SM90, "cvt.pack.sat.s16.s32 x, a, n;", `I2IP; no I2IP.*c\[`},
 		{"a minimum", target.SM90, "min.s32 x, a, n;", `VIMNMX; no ^IMNMX; no VIMNMX.*c\[`},
+		{"a false input", target.SM86, "setp.lt.u32 p, a, b; mov.pred q, 0; or.pred r, p, q; selp.u32 x, c, d, r;",
+			"no PLOP3.*!PT"},
 		{"a guarded sleep", target.SM86, guard + "nanosleep.u32 c;", "^NANOSLEEP; no @.*NANOSLEEP"},
 		{"a guarded acquire", target.SM86, guard + "ld.acquire.cta.u32 x, [own];", "^NOP; no @.*NOP"},
 		{"a fence beside a copy", target.SM86, asyncCopy + "st.shared.u32 [cell], a; membar.cta;", "4 @!PT LDS"},

@@ -131,6 +131,8 @@ func (e *Emitter) move(to, from sass.Operand) {
 	case from.Kind == kindSlot:
 		e.add(sass.LDL, 0, to, stackPointer, absent, slot(from))
 		e.SpillLoadBytes += 4
+	case to.Kind == sass.KindP && from == sass.NotPT:
+		e.add(sass.PLOP3, 0, to, absent, absent, absent, absent, sass.Imm(0x08)) // false, as ptxas spells it
 	case to.Kind == sass.KindP && from.Kind == sass.KindP:
 		e.add(sass.PLOP3, 0, to, absent, from, absent, absent, sass.Imm(0xf0))
 	case to.Kind == sass.KindP:

@@ -41,7 +41,13 @@ func (s *Selector) open(tree logicTree, i int) logicTree {
 	return tree
 }
 
+// isFalse marks an input that goes into the truth table, since neither ptxas nor NAK gives PLOP3 a !PT.
+func (s *Selector) isFalse(v ir.Value) bool { return s.Type(v) == ir.Pred && s.IsConst(v, 0) }
+
 func (s *Selector) truthTable(tree *logicTree, v ir.Value) uint8 {
+	if s.isFalse(v) {
+		return 0
+	}
 	if i := slices.Index(tree.inputs[:tree.count], v); i >= 0 {
 		return inputTables[i]
 	}
@@ -91,7 +97,9 @@ func (s *Selector) selectLogic(v, root ir.Value) {
 	tree = s.grow(v, tree, len(inputTables)+2)
 	s.args = s.args[:0]
 	for i, input := range tree.inputs[:tree.count] {
-		s.args = append(s.args, ir.In(logicA+i, input))
+		if !s.isFalse(input) {
+			s.args = append(s.args, ir.In(logicA+i, input))
+		}
 	}
 	s.args = append(s.args, ir.In(logicTable, s.Const32(uint32(s.truthTable(&tree, root)))))
 	op := sass.LOP3
