@@ -55,11 +55,11 @@ func observeUnprintedBits(ctx context.Context, d *disassembler, ours, theirs []*
 
 // findSuspects returns one word for each form and suspect bit.
 func findSuspects(ours, theirs []*kernel) []suspect {
-	byForm := map[*form]bitsSeen{}
+	byForm := map[name]bitsSeen{}
 	byOpcode := map[uint64]bitsSeen{}
 	for _, k := range theirs {
 		for i, w := range k.words {
-			byForm[k.code[i].form] = byForm[k.code[i].form].with(w.body())
+			byForm[k.code[i].unguarded] = byForm[k.code[i].unguarded].with(w.body())
 			byOpcode[opcodeField(w)] = byOpcode[opcodeField(w)].with(w.body())
 		}
 	}
@@ -67,7 +67,7 @@ func findSuspects(ours, theirs []*kernel) []suspect {
 	for _, k := range ours {
 		for i, w := range k.words {
 			f := k.code[i].form
-			seen, known := byForm[f]
+			seen, known := byForm[f.unguarded]
 			if !known {
 				seen, known = byOpcode[opcodeField(w)]
 			}
@@ -75,7 +75,7 @@ func findSuspects(ours, theirs []*kernel) []suspect {
 			if !known || novel == (word{}) || f.opcode == undecodable {
 				continue
 			}
-			byForm[f] = seen.with(w.body())
+			byForm[f.unguarded] = seen.with(w.body())
 			for n := range bodyBits {
 				// The text does not show the payload of an immediate NaN.
 				inPayload := n >= 32 && n < 64 && strings.Contains(k.code[i].text, "NAN")

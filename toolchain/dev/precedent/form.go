@@ -22,6 +22,7 @@ type form struct {
 	operands  []operand
 	mnemonic  name // the opcode with all its modifiers
 	kind      name // the opcode with the modifiers that change its timing
+	unguarded name // the text without its guard
 	neverRuns bool // its guard is !PT: it is there to take time, or a place in a queue
 	memory    bool
 	jumps     bool
@@ -60,6 +61,7 @@ func newForm(text string) *form {
 	parts := strings.Split(mnemonic, ".")
 	f := &form{text: text, guardKind: guard, opcode: parts[0], modifiers: parts[1:], mnemonic: unique.Make(mnemonic)}
 	f.kind = unique.Make(f.timingKind())
+	f.unguarded = unique.Make(mnemonic + " " + operands)
 	f.neverRuns = guard == "@!PT" || guard == "@!UPT"
 	f.memory = memory[f.opcode] && !f.neverRuns
 	f.jumps = jumps[f.opcode]
@@ -90,7 +92,8 @@ func (f *form) isMatrix() bool { return strings.HasSuffix(f.opcode, "MMA") }
 func (f *form) timingKind() string {
 	parts := []string{f.opcode}
 	for _, m := range f.modifiers {
-		if f.isMatrix() || m == "WIDE" || m == "MMA" || m == "HI" && strings.HasSuffix(f.opcode, "IMAD") {
+		takesHighHalf := m == "HI" && strings.HasSuffix(f.opcode, "IMAD")
+		if f.isMatrix() || f.opcode == "CS2R" || m == "WIDE" || m == "MMA" || takesHighHalf {
 			parts = append(parts, m)
 		}
 	}

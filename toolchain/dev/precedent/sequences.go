@@ -123,8 +123,8 @@ func (w *walker) noteOrder(in *inst) {
 			continue
 		}
 		t := topic{rule: accessWaitRule, first: earlier.sequenceName(), second: own}
-		// Accesses are waited for because of their registers, long before anything else needs it.
-		incidental := w.waitedAt(e) != w.now.step
+		// Beside an access, a wait may be for a result, or have come long before for any reason.
+		incidental := len(earlier.writes) > 0 || w.waitedAt(e) != w.now.step
 		if !in.memory && !earlier.memory {
 			t.rule = orderCyclesRule
 			w.noteCycles(t, e, e.step != w.last.step)
