@@ -21,8 +21,8 @@ const (
 	suite        = "../../../../shared/corpus/compile"
 	suiteModules = 40
 	suiteKernels = 1656
-	leastRunning = 1380
-	leastStoring = 1380
+	leastRunning = 1500
+	leastStoring = 1420
 )
 
 // tally counts kernels, but for its last three fields.
