@@ -54,7 +54,9 @@ func attributesOf(sections map[string][]byte, kernel string) map[byte][]uint32 {
 	const sized = 4
 	attributes := map[byte][]uint32{}
 	for rest := sections[".nv.info."+kernel]; len(rest) > 0; {
-		format, id, value := rest[0], rest[1], binary.LittleEndian.Uint16(rest[2:])
+		format := rest[0]
+		id := rest[1]
+		value := binary.LittleEndian.Uint16(rest[2:])
 		rest = rest[4:]
 		if format != sized {
 			attributes[id] = append(attributes[id], uint32(value))

@@ -110,7 +110,8 @@ func newEditable(template string) *editable {
 			e.chosen = make([]int, len(e.parts))
 			return e
 		}
-		open, end := strings.LastIndexByte(template[:bar], '<'), bar+strings.IndexByte(template[bar:], '>')
+		open := strings.LastIndexByte(template[:bar], '<')
+		end := bar + strings.IndexByte(template[bar:], '>')
 		e.parts = append(e.parts, []string{template[:open]}, strings.Split(template[open+1:end], "|"))
 		template = template[end+1:]
 	}
@@ -152,7 +153,8 @@ func TestCachedEqualsColdAfterRandomEdits(t *testing.T) {
 		}
 		sources := []compiler.Source{{Name: "kernels.ptx", Data: kernels.text()}, {Name: "library.ptx", Data: library.text()}}
 		cold, warm := options, options
-		cold.Cores, warm.Cache = make(chan struct{}, 1), shared
+		cold.Cores = make(chan struct{}, 1)
+		warm.Cache = shared
 		want, wantErr := compiler.Compile(t.Context(), sources, cold)
 		got, gotErr := compiler.Compile(t.Context(), sources, warm)
 		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {

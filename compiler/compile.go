@@ -129,11 +129,13 @@ func assemble(program *link.Program, kernels []*compiledKernel) (*cubin.Module, 
 	files := map[string]int32{}
 	for i, compiled := range kernels {
 		symbol, kernel := program.Kernels[i], compiled.Kernel
-		kernel.Name, kernel.Lines = symbol.LinkName, slices.Clone(kernel.Lines)
+		kernel.Name = symbol.LinkName
+		kernel.Lines = slices.Clone(kernel.Lines)
 		for j, line := range kernel.Lines {
 			name := compiled.files[line.File]
 			if _, known := files[name]; !known {
-				files[name], module.Files = int32(len(files)), append(module.Files, name)
+				files[name] = int32(len(files))
+				module.Files = append(module.Files, name)
 			}
 			kernel.Lines[j].File = files[name]
 		}
@@ -143,8 +145,10 @@ func assemble(program *link.Program, kernels []*compiledKernel) (*cubin.Module, 
 		})
 		result.Sources[symbol.Module].Used = true
 		for _, imported := range compiled.facts.Imports {
-			user, reference := &result.Sources[imported.Module], Import{imported.Name, imported.From}
-			if result.Sources[imported.From].Used = true; !slices.Contains(user.Imports, reference) {
+			user := &result.Sources[imported.Module]
+			reference := Import{imported.Name, imported.From}
+			result.Sources[imported.From].Used = true
+			if !slices.Contains(user.Imports, reference) {
 				user.Imports = append(user.Imports, reference)
 			}
 		}

@@ -22,7 +22,9 @@ type compiledKernel struct {
 
 // encode turns the joined code into a finished kernel.
 func (p *pipeline) encode() {
-	joined, lowered, header := &p.joined, &p.lowered, p.symbol.Func
+	joined := &p.joined
+	lowered := &p.lowered
+	header := p.symbol.Func
 	k := &compiledKernel{
 		facts:           lowered.Facts,
 		spillStoreBytes: joined.SpillStoreBytes,
@@ -82,8 +84,10 @@ func (k *compiledKernel) noteLines(ids []int32, lines []lower.Line) {
 		}
 		file := slices.Index(k.files, line.File)
 		if file < 0 {
-			file, k.files = len(k.files), append(k.files, line.File)
+			file = len(k.files)
+			k.files = append(k.files, line.File)
 		}
-		k.Lines, last = append(k.Lines, cubin.Line{Offset: uint32(i * sass.InstBytes), File: int32(file), Line: line.Line}), line
+		k.Lines = append(k.Lines, cubin.Line{Offset: uint32(i * sass.InstBytes), File: int32(file), Line: line.Line})
+		last = line
 	}
 }

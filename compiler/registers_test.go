@@ -71,7 +71,8 @@ func TestRegisterLimits(t *testing.T) {
 		t.Run(fmt.Sprintf("%s, -maxrregcount=%d", c.directives, c.flag), func(t *testing.T) {
 			s := setting{directives: c.directives}
 			result := compileText(t, s.module(body), compiler.Options{Target: target.SM86, MaxRegisters: c.flag})
-			registers, spills := check(cubin.Read(result.Cubin))(t).Kernels[0].Registers, result.Kernels[0].SpillStoreBytes > 0
+			registers := check(cubin.Read(result.Cubin))(t).Kernels[0].Registers
+			spills := result.Kernels[0].SpillStoreBytes > 0
 			if spills != (c.limit > 0) || spills && (registers > c.limit || registers <= c.limit-8) {
 				t.Errorf("%d registers, spills: %v; want a limit of %d", registers, spills, c.limit)
 			}

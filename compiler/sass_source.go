@@ -27,7 +27,8 @@ func addSASS(ctx context.Context, sources []Source, program *link.Program, modul
 	var errs []error
 	for i, source := range sources {
 		file := &program.Modules[i].File
-		if sourceOf[file] = i; source.isSASS() && ctx.Err() == nil {
+		sourceOf[file] = i
+		if source.isSASS() && ctx.Err() == nil {
 			defined := len(module.Kernels) + len(module.Variables)
 			errs = append(errs, assembler.Add(file))
 			result.Sources[i].Used = len(module.Kernels)+len(module.Variables) > defined
@@ -40,7 +41,8 @@ func addSASS(ctx context.Context, sources []Source, program *link.Program, modul
 	for _, r := range references {
 		user, imported := sourceOf[r.Use.File], Import{r.Use.Name, sourceOf[r.Definition.File]}
 		if report := &result.Sources[user]; user != imported.Source && !slices.Contains(report.Imports, imported) {
-			report.Imports, result.Sources[imported.Source].Used = append(report.Imports, imported), true
+			report.Imports = append(report.Imports, imported)
+			result.Sources[imported.Source].Used = true
 		}
 	}
 	for _, kernel := range module.Kernels[len(result.Kernels):] {

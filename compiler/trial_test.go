@@ -69,7 +69,8 @@ func (s *setting) module(body string) string {
 	names := identifier.FindAllString(body, -1)
 	for _, f := range fixtures {
 		if slices.Contains(names, f.name) {
-			before, after = before+f.before+"\n", after+f.after+"\n"
+			before = before + f.before + "\n"
+			after = after + f.after + "\n"
 		}
 	}
 	return fmt.Sprintf(`%s%s
@@ -149,7 +150,8 @@ func execute(t *testing.T, image []byte) []uint32 {
 		}
 		return s
 	}
-	data, own := check(launch.Upload(session, words(4096)))(t), check(launch.Upload(session, words(64*trialThreads)))(t)
+	data := check(launch.Upload(session, words(4096)))(t)
+	own := check(launch.Upload(session, words(64*trialThreads)))(t)
 	var records []uint32
 	for thread := range trialThreads {
 		record, address := words(recordWords), own.Address+256*uint64(thread)

@@ -123,7 +123,9 @@ func (p *Pass) isExclusive(v ir.Value) bool { return kindOf(p.Inst(v)).exclusive
 // depth is the number of convergence barriers that are in use.
 func (p *Pass) checkRun(run []ir.Value, depth int32) {
 	head := p.Block
-	slow, fast, next := p.NewBlock(), p.NewBlock(), p.NewBlock()
+	slow := p.NewBlock()
+	fast := p.NewBlock()
+	next := p.NewBlock()
 	p.Blocks[slow].Cold = true
 	p.TakeSuccessors(next, head)
 	mask := memberMask(p.Func, run[0])

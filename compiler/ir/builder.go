@@ -18,7 +18,9 @@ type Emitter struct {
 // It returns what b held.
 func (e *Emitter) Rebuild(b BlockID) []Value {
 	block := &e.Blocks[b]
-	e.Block, e.old, block.Code = b, append(e.old[:0], block.Code...), block.Code[:0]
+	e.Block = b
+	e.old = append(e.old[:0], block.Code...)
+	block.Code = block.Code[:0]
 	return e.old
 }
 

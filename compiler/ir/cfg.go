@@ -74,18 +74,21 @@ func (f *Func) Analyze() {
 
 func (f *Func) reversePostorder() {
 	// While a block is on the stack, its size field counts the successors that were tried.
-	f.Order, f.stack = f.Order[:0], append(f.stack[:0], 0)
+	f.Order = f.Order[:0]
+	f.stack = append(f.stack[:0], 0)
 	f.Nodes[0].Index = 0
 	for len(f.stack) > 0 {
 		b := f.stack[len(f.stack)-1]
 		node, succs := &f.Nodes[b], f.Blocks[b].Succs()
 		if int(node.size) == len(succs) {
-			f.stack, f.Order = f.stack[:len(f.stack)-1], append(f.Order, b)
+			f.stack = f.stack[:len(f.stack)-1]
+			f.Order = append(f.Order, b)
 			continue
 		}
 		// Trying the not-taken side last puts it next, as it was in the source.
 		s := succs[node.size]
-		if node.size++; f.Nodes[s].Index < 0 {
+		node.size++
+		if f.Nodes[s].Index < 0 {
 			f.Nodes[s].Index = 0
 			f.stack = append(f.stack, s)
 		}
@@ -210,7 +213,8 @@ func (f *Func) groupLoops() {
 		return nodes[b].header
 	}
 	for _, b := range slices.Backward(f.Order) {
-		if size[b]++; parent(b) != NoBlock {
+		size[b]++
+		if parent(b) != NoBlock {
 			size[parent(b)] += size[b]
 		}
 	}
@@ -223,7 +227,8 @@ func (f *Func) groupLoops() {
 		}
 		at := *next
 		*next += size[b]
-		grouped[at], size[b] = b, at+1
+		grouped[at] = b
+		size[b] = at + 1
 	}
 	f.Order, f.spare, f.scratch = grouped, f.Order, size
 	f.numberBlocks()
@@ -245,7 +250,9 @@ func (f *Func) NormalizeLoops() {
 	f.nestSharedHeaders()
 	changed := false
 	for loop := int32(1); int(loop) < len(f.Loops); loop++ {
-		h, entries, latches := f.Header(loop), 0, 0
+		h := f.Header(loop)
+		entries := 0
+		latches := 0
 		inside := func(p BlockID) bool { return int(p) < len(f.Nodes) && f.InLoop(p, loop) }
 		for _, p := range f.Blocks[h].Preds {
 			switch {

@@ -138,7 +138,9 @@ func (f *Func) checkSlots(v Value) error {
 	in := &f.Insts[v]
 	info := in.Op.Sass().InfoFor(f.Target)
 	for args := f.Args(v); len(args) > 0 && args[0].Slot < SlotMask; {
-		n, slot, words := TupleLength(args), int(args[0].Slot), 0
+		n := TupleLength(args)
+		slot := int(args[0].Slot)
+		words := 0
 		for _, a := range args[:n] {
 			words += int(f.Type(a.Value).Bits()+31) / 32
 		}

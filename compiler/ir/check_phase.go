@@ -157,7 +157,9 @@ func (f *Func) kindOf(operand []Arg, slot *sass.Slot) (kind sass.Kind, ok bool) 
 
 // checkAnalyses checks that the order, dominators and loops are those of the edges as they are now.
 func (f *Func) checkAnalyses() error {
-	order, nodes, loops := slices.Clone(f.Order), slices.Clone(f.Nodes), slices.Clone(f.Loops)
+	order := slices.Clone(f.Order)
+	nodes := slices.Clone(f.Nodes)
+	loops := slices.Clone(f.Loops)
 	f.Analyze()
 	if !slices.Equal(order, f.Order) || !slices.Equal(nodes, f.Nodes) || !slices.Equal(loops, f.Loops) {
 		return errors.New("the edges have changed since the last call of Analyze")

@@ -18,7 +18,10 @@ type diamond struct {
 func newDiamond() *diamond {
 	d := new(diamond)
 	d.Start(new(ir.Unit).Add("f", target.SM86))
-	left, right, join, x := d.NewBlock(), d.NewBlock(), d.NewBlock(), d.NewVar(ir.B32)
+	left := d.NewBlock()
+	right := d.NewBlock()
+	join := d.NewBlock()
+	x := d.NewVar(ir.B32)
 	d.sum = d.Binary(ir.Add, d.ConstBank(0, 0), d.Const32(1))
 	d.test = d.Compare(ir.Less, d.sum, d.Const32(9))
 	d.Branch(d.test, left, right, 0)

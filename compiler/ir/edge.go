@@ -106,7 +106,8 @@ func (f *Func) MakeJump(b, to BlockID) {
 	succs := f.Blocks[b].succs
 	f.RemoveEdge(b, succs[0]+succs[1]-to)
 	v := f.Blocks[b].Terminator()
-	f.Insts[v].Op, f.Insts[v].numArgs = Jump, 0
+	f.Insts[v].Op = Jump
+	f.Insts[v].numArgs = 0
 }
 
 // TakeSuccessors gives the outgoing edges of from to a block that has none.
@@ -131,7 +132,9 @@ func (f *Func) splitEdge(to BlockID, edge int) {
 	succs[slices.Index(succs, to)] = mid
 	f.Blocks[to].Preds[edge] = mid
 	m := &f.Blocks[mid]
-	m.Preds, m.succs[0], m.edges = append(m.Preds, from), to, 1
+	m.Preds = append(m.Preds, from)
+	m.succs[0] = to
+	m.edges = 1
 	m.Code = append(m.Code, f.NewValue(Inst{Op: Jump, Block: mid}))
 }
 
@@ -141,7 +144,8 @@ func (f *Func) Funnel(to BlockID, chosen func(pred BlockID) bool) BlockID {
 	var inner, outer []Arg
 	preds := f.Blocks[to].Preds
 	for _, phi := range f.Phis(to) {
-		inner, outer = inner[:0], outer[:0]
+		inner = inner[:0]
+		outer = outer[:0]
 		for i, a := range f.Args(phi) {
 			if chosen(preds[i]) {
 				inner = append(inner, a)

@@ -262,8 +262,10 @@ func (f *Func) NewValue(in Inst, args ...Arg) Value {
 // AddResult gives the newest instruction, v, one more result.
 func (f *Func) AddResult(v Value, t Type, slot uint8) {
 	in := &f.Insts[v]
-	if in.Results++; in.Results == 1 {
-		in.Type, in.Slot = t, slot
+	in.Results++
+	if in.Results == 1 {
+		in.Type = t
+		in.Slot = slot
 		return
 	}
 	f.Insts = append(f.Insts, Inst{Op: Result, Type: t, Slot: slot, Block: in.Block})
@@ -374,7 +376,8 @@ func Room[T any](s []T, n int) []T {
 
 // Reserve makes room for about the given number of instructions, so that building the function copies nothing.
 func (f *Func) Reserve(instructions int) {
-	f.Insts, f.args = slices.Grow(f.Insts, instructions), slices.Grow(f.args, 2*instructions)
+	f.Insts = slices.Grow(f.Insts, instructions)
+	f.args = slices.Grow(f.args, 2*instructions)
 }
 
 // Filled returns n copies of x, in the memory of s if it is large enough.

@@ -67,7 +67,8 @@ func onRandomFuncs(t *testing.T, holds func(f randomFunc, r *rand.Rand)) {
 	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		f := newRandomFunc(r, &unit)
-		if holds(f, r); t.Failed() {
+		holds(f, r)
+		if t.Failed() {
 			t.Fatalf("seed %d:\n%s", seed, f)
 		}
 	}
@@ -222,7 +223,8 @@ func TestLiveValuesAreThoseThatSomePathUses(t *testing.T) {
 		}
 		for _, b := range f.Order {
 			code := f.Blocks[b].Code
-			in, out := slices.Sorted(slices.Values(live.In[b])), slices.Sorted(slices.Values(live.Out[b]))
+			in := slices.Sorted(slices.Values(live.In[b]))
+			out := slices.Sorted(slices.Values(live.Out[b]))
 			if !slices.Equal(in, liveAt(b, 0)) || !slices.Equal(out, liveAt(b, len(code))) {
 				t.Errorf("b%d: %v in and %v out, want %v and %v", b, in, out, liveAt(b, 0), liveAt(b, len(code)))
 			}

@@ -7,7 +7,8 @@ type leafTable struct {
 }
 
 func (t *leafTable) reset() {
-	t.slots, t.count = Zeroed(t.slots, 256), 0
+	t.slots = Zeroed(t.slots, 256)
+	t.count = 0
 }
 
 func (t *leafTable) find(insts []Inst, op Op, typ Type, aux uint64) *Value {
@@ -28,7 +29,8 @@ func (f *Func) leaf(op Op, typ Type, aux uint64) Value {
 	}
 	v := f.NewValue(Inst{Op: op, Type: typ, Aux: aux, Block: NoBlock})
 	*slot = v
-	if t.count++; t.count*2 > len(t.slots) {
+	t.count++
+	if t.count*2 > len(t.slots) {
 		t.slots = Zeroed(t.slots, 4*len(t.slots))
 		for id := range f.Insts {
 			if in := &f.Insts[id]; in.Op.IsLeaf() {

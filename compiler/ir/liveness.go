@@ -14,7 +14,8 @@ type Liveness struct {
 // Compute walks up from the uses of each value, so its cost is the size of its result.
 func (l *Liveness) Compute(f *Func) {
 	l.In, l.Out = emptied(l.In, len(f.Blocks)), emptied(l.Out, len(f.Blocks))
-	l.firstUse, l.uses = Zeroed(l.firstUse, len(f.Insts)), append(l.uses[:0], occurrence{})
+	l.firstUse = Zeroed(l.firstUse, len(f.Insts))
+	l.uses = append(l.uses[:0], occurrence{})
 	for _, b := range f.Order {
 		for _, v := range f.Blocks[b].Code {
 			phi := f.Insts[v].Op == Phi

@@ -19,7 +19,8 @@ func (p *parser) instruction(text string) error {
 		guard, text, _ = strings.Cut(text[1:], " ")
 	}
 	if before, after, found := strings.Cut(text, " = "); found {
-		results, text = before, after
+		results = before
+		text = after
 	}
 	opcode, operands, _ := strings.Cut(text, " ")
 

@@ -43,8 +43,10 @@ type Variables struct {
 
 // Reset forgets all variables, and turns to f.
 func (s *Variables) Reset(f *Func) {
-	s.f, s.vars = f, append(s.vars[:0], variable{})
-	s.assignments, s.reads = append(s.assignments[:0], occurrence{}), append(s.reads[:0], occurrence{})
+	s.f = f
+	s.vars = append(s.vars[:0], variable{})
+	s.assignments = append(s.assignments[:0], occurrence{})
+	s.reads = append(s.reads[:0], occurrence{})
 }
 
 // NewVar returns a new variable, never 0. It is undefined until it is set.
@@ -67,7 +69,8 @@ func (s *Variables) GetIn(b BlockID, x Var) Value {
 // SetIn assigns x at this point of block b.
 func (s *Variables) SetIn(b BlockID, x Var, value Value) {
 	v := &s.vars[x]
-	v.block, v.value = b, value
+	v.block = b
+	v.value = value
 	if last := &s.assignments[v.assignments]; v.assignments != 0 && last.block == b {
 		last.value = value
 		return
@@ -81,7 +84,8 @@ func (s *Variables) SetIn(b BlockID, x Var, value Value) {
 func (s *Variables) BuildSSA() {
 	f := s.f
 	s.findFrontiers()
-	s.state, s.phis = Zeroed(s.state, len(f.Blocks)), s.phis[:0]
+	s.state = Zeroed(s.state, len(f.Blocks))
+	s.phis = s.phis[:0]
 	for x := range s.vars {
 		if s.vars[x].reads != 0 && !s.resolveSingleAssignment(&s.vars[x]) {
 			s.resolve(Var(x))
@@ -93,7 +97,8 @@ func (s *Variables) BuildSSA() {
 		for n < len(rest) && f.Insts[rest[n]].Block == b {
 			n++
 		}
-		f.Blocks[b].Code, rest = slices.Insert(f.Blocks[b].Code, 0, rest[:n]...), rest[n:]
+		f.Blocks[b].Code = slices.Insert(f.Blocks[b].Code, 0, rest[:n]...)
+		rest = rest[n:]
 	}
 	f.ResolveAll()
 }
@@ -101,7 +106,8 @@ func (s *Variables) BuildSSA() {
 // findFrontiers lists, of the headers that back edges add, only the nearest. The others are in its own frontier.
 func (s *Variables) findFrontiers() {
 	f := s.f
-	s.frontierHead, s.frontiers = Zeroed(s.frontierHead, len(f.Blocks)), append(s.frontiers[:0], occurrence{})
+	s.frontierHead = Zeroed(s.frontierHead, len(f.Blocks))
+	s.frontiers = append(s.frontiers[:0], occurrence{})
 	add := func(b, join BlockID) {
 		s.frontiers = append(s.frontiers, occurrence{block: join, next: s.frontierHead[b]})
 		s.frontierHead[b] = int32(len(s.frontiers) - 1)
@@ -146,7 +152,8 @@ func (s *Variables) resolve(x Var) {
 	s.work = s.work[:0]
 	for i := v.assignments; i != 0; i = s.assignments[i].next {
 		def := s.assignments[i]
-		s.state[def.block].atExit, s.state[def.block].exitStamp = def.value, x
+		s.state[def.block].atExit = def.value
+		s.state[def.block].exitStamp = x
 		s.work = append(s.work, def.block)
 	}
 	for i := 0; i < len(s.work); i++ {
@@ -194,7 +201,8 @@ func (s *Variables) valueAtEntry(x Var, b BlockID) Value {
 		}
 	}
 	for _, b := range s.path {
-		s.state[b].atEntry, s.state[b].entryStamp = value, x
+		s.state[b].atEntry = value
+		s.state[b].entryStamp = x
 	}
 	return value
 }
