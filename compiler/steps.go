@@ -73,7 +73,7 @@ func (p *pipeline) allocate() {
 
 func (p *pipeline) emit() {
 	code := &p.code[p.index]
-	p.emitter.Emit(code, p.f, p.where, p.calls.Recursive)
+	p.emitter.Emit(code, p.f, p.where)
 	p.planner.Record(p.index, code.Usage)
 	p.hasCode = true
 }

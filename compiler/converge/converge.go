@@ -54,7 +54,7 @@ type callee struct {
 	waits     bool  // some lanes may yield, sleep or wait for a mask inside it
 	converges bool  // it has a convergent instruction
 	breaks    bool  // it has a BREAK
-	barriers  int32 // how many convergence barriers it may hold at once
+	barriers  int32 // how many convergence barriers it may write and not restore
 }
 
 // StartUnit turns the pass to a unit, whose functions order lists with callees before their callers.
@@ -87,7 +87,13 @@ func (p *Pass) PlaceBarriers() {
 func (p *Pass) CheckCollectives() {
 	p.prove()
 	p.insertChecks()
-	p.self().done = true
+	self := p.self()
+	self.done = true
+	// A function restores the barriers beyond the scratch ones. Lanes that wait at one meanwhile may be let go.
+	if self.barriers > ir.ScratchBarriers {
+		self.barriers = ir.ScratchBarriers
+		self.waits = true
+	}
 }
 
 func (p *Pass) hasConvergent() bool {

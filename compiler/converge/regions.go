@@ -103,7 +103,7 @@ func (p *Pass) enclosingRegion(b ir.BlockID) int32 {
 func (p *Pass) openRegion(head, join ir.BlockID) {
 	outer := p.blocks[head].within
 	depth := p.regions[outer].depth + 1
-	if depth > p.barrierLimit() || p.Irreducible && p.hasSideEntry(head, join) {
+	if depth > sass.NumBarriers || p.Irreducible && p.hasSideEntry(head, join) {
 		return
 	}
 	need := depth
@@ -112,21 +112,13 @@ func (p *Pass) openRegion(head, join ir.BlockID) {
 			need = max(need, depth+p.blocks[b].calleeBarriers)
 		}
 	}
-	if need > p.barrierLimit() {
+	if need > sass.NumBarriers {
 		return
 	}
 	p.blocks[head].opens = int32(len(p.regions))
 	p.blocks[join].closes = int32(len(p.regions))
 	p.regions = append(p.regions, region{head: head, join: join, outer: outer, depth: depth})
 	p.self().barriers = max(p.self().barriers, need)
-}
-
-// barrierLimit leaves half of the barriers to the callers of a function in which they only make code fast.
-func (p *Pass) barrierLimit() int32 {
-	if p.Kernel || p.self().converges {
-		return sass.NumBarriers
-	}
-	return sass.NumBarriers / 2
 }
 
 // hasSideEntry reports whether an irreducible cycle leads from beyond a region back into it.

@@ -48,8 +48,8 @@ type Emitter struct {
 }
 
 // Emit writes the code of f into out, whose memory it reuses.
-// With reentrant set, the function restores the barriers that a recursive caller expects to keep.
-func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment, reentrant bool) {
+// A device function restores the barriers that its callers expect to keep.
+func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment) {
 	out.Reset()
 	size := len(f.Order)
 	for _, b := range f.Order {
@@ -65,7 +65,7 @@ func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment, re
 		slots++ // for cycles among the slots
 	}
 	e.savedBase, e.saved = e.slotsBase+4*slots, 0
-	if barriers := &out.Usage[ir.Barrier][0]; reentrant && !f.Kernel {
+	if barriers := &out.Usage[ir.Barrier][0]; !f.Kernel {
 		e.saved = *barriers &^ regalloc.Everything[ir.Barrier][0]
 		*barriers &^= e.saved
 	}

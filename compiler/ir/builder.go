@@ -110,7 +110,7 @@ func (e *Emitter) EmitWords(op Op, aux uint64, results int, words ...Value) Valu
 // MaxCallWords is how many words a call may take, and how many it may return, in registers.
 const MaxCallWords = 16
 
-// ScratchBarriers is how many convergence barriers a system function or a recursive call may write.
+// ScratchBarriers is how many convergence barriers a call may write.
 // The others are the callee's to restore.
 const ScratchBarriers = 6
 
