@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,10 @@ type kernel struct {
 	words      []word
 	code       []*inst // what each word means, once it is disassembled
 	attributes map[attribute][][]byte
+}
+
+func (k *kernel) uses(opcode string) bool {
+	return slices.ContainsFunc(k.code, func(in *inst) bool { return in.opcode == opcode })
 }
 
 // A place is an instruction of a kernel.

@@ -167,9 +167,10 @@ func TestADistanceAcrossABranchIsNoPrecedentForStraightCode(t *testing.T) {
 func TestAttributesAreComparedKernelByKernel(t *testing.T) {
 	p := newParser()
 	count := func(n uint32) [][]byte { return [][]byte{binary.LittleEndian.AppendUint32(nil, n)} }
-	ours, theirs := written(p, "MOV R5, RZ"), written(p, "MOV R5, RZ")
+	ours, theirs := written(p, "MOV R5, RZ"), written(p, "MOV R5, RZ; BRX R4 -0x10")
 	ours.attributes = map[attribute][][]byte{0x05: count(64), 0x0f: count(1), 0x1c: count(16), registerCount: count(7)}
 	theirs.attributes = map[attribute][][]byte{0x05: count(32), 0x04: count(0), 0x1c: count(32), registerCount: count(8)}
+	theirs.attributes[0x34] = count(0) // the targets of its BRX, which is not missed where there is none
 	found := topicsOf(judgeCode([]*kernel{ours}, []*kernel{theirs, theirs, theirs}).findings())
 	want := []string{
 		"attribute: CTAIDZ_USED is missing = 0",

@@ -42,7 +42,7 @@ var settings = []string{"LDGSTS", "SYNCS"}
 func observeSequences(k *kernel, note noter) {
 	contexts := []string{""}
 	for _, opcode := range settings {
-		if slices.ContainsFunc(k.code, func(in *inst) bool { return in.opcode == opcode }) {
+		if k.uses(opcode) {
 			contexts = append(contexts, " in code with "+opcode)
 		}
 	}
