@@ -32,6 +32,8 @@ func TestFormsWithoutPrecedentAreAvoided(t *testing.T) {
 		{"a minimum", target.SM90, "min.s32 x, a, n;", `VIMNMX; no ^IMNMX; no VIMNMX.*c\[`},
 		{"a false input", target.SM86, "setp.lt.u32 p, a, b; mov.pred q, 0; or.pred r, p, q; selp.u32 x, c, d, r;",
 			"no PLOP3.*!PT"},
+		{"two mbarriers", target.SM86, "mbarrier.init.shared.b64 [tile], 1; mbarrier.init.shared.b64 [tile+8], 2;",
+			"2 STS.64"},
 		{"a guarded sleep", target.SM86, guard + "nanosleep.u32 c;", "^NANOSLEEP; no @.*NANOSLEEP"},
 		{"a guarded acquire", target.SM86, guard + "ld.acquire.cta.u32 x, [own];", "^NOP; no @.*NOP"},
 		{"a fence beside a copy", target.SM86, asyncCopy + "st.shared.u32 [cell], a; membar.cta;", "4 @!PT LDS"},

@@ -67,7 +67,9 @@ const (
 func (l *Lowerer) mbarrierInit() {
 	address, count := l.sharedAddress(0), l.word(1)
 	if !l.isHopper() {
-		l.access(sass.STS, sass.B64, noResult, address, l.sub(l.imm(restartMarker), count), l.sub(l.imm(signBit), count))
+		restart, current := l.sub(l.imm(restartMarker), count), l.sub(l.imm(signBit), count)
+		// The cubin lists each initialization, so two must not merge into one store.
+		l.b.Mark(l.access(sass.STS, sass.B64, noResult, address, restart, current), ir.Volatile)
 		return
 	}
 	l.branchOnGuard()
