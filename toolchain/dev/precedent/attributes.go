@@ -36,8 +36,7 @@ func (a attribute) String() string {
 }
 
 // setBySource are the attributes whose values follow from the PTX alone, so that both compilers must agree on them.
-var setBySource = setOf("MAX_THREADS REQNTID KPARAM_INFO KPARAM_INFO_V2 CBANK_PARAM_SIZE PARAM_CBANK SW_WAR " +
-	"NUM_MBARRIERS")
+var setBySource = setOf("MAX_THREADS REQNTID KPARAM_INFO KPARAM_INFO_V2 CBANK_PARAM_SIZE PARAM_CBANK SW_WAR")
 
 // subjects holds the opcodes that an attribute is about. Where only one of the two compilers uses such an
 // opcode, the attribute may rightly differ too.

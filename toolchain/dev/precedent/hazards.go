@@ -112,7 +112,7 @@ func (w *walker) pass(index, branches int) bool {
 	w.noteOrder(in)
 	w.remember(in, c)
 	w.now.cycle += int32(max(c.stall(), 1))
-	w.idled = c.stall() > 1 && !in.jumps && !in.orders
+	w.idled = c.stall() > 1 && !in.jumps && !in.orders && !in.memory
 	if in.opcode == "DEPBAR" {
 		w.wait(dependencyBarrierMask(in.text))
 	}
