@@ -20,7 +20,8 @@ func (b *attributeBuffer) sized(id byte, words ...uint32) {
 	for len(words) > 0 {
 		n := min(len(words), maxAttributeWords)
 		b.short(formatSized, id, 4*n)
-		*b, words = put32(*b, words[:n]...), words[n:]
+		*b = put32(*b, words[:n]...)
+		words = words[n:]
 	}
 }
 

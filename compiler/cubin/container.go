@@ -96,7 +96,8 @@ func (c *container) layOut() (end int, segments []segment) {
 		}
 		g := &segments[len(segments)-1]
 		g.fileSize = end - g.offset
-		if g.memory = max(g.memory, g.fileSize); s.kind == sectionNobits {
+		g.memory = max(g.memory, g.fileSize)
+		if s.kind == sectionNobits {
 			g.memory = alignUp(g.memory, s.align) + s.size
 		}
 	}

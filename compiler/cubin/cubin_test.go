@@ -49,7 +49,8 @@ func randomKernel(r *rand.Rand, name string) cubin.Kernel {
 	}
 	k.LargeParams = len(k.Params) > 0 && r.IntN(2) == 0
 	if r.IntN(2) == 0 {
-		k.MaxThreads, k.SystemFunctions = [3]int{1 + r.IntN(64), 2, 1}, []string{"vprintf", "malloc"}
+		k.MaxThreads = [3]int{1 + r.IntN(64), 2, 1}
+		k.SystemFunctions = []string{"vprintf", "malloc"}
 		k.Functions = []cubin.Function{{Name: "helper", Offset: 64, Size: 64}}
 	} else {
 		k.RequiredThreads, k.Constants = [3]int{1 + r.IntN(64), 1, 3}, randomBytes(r, 12)

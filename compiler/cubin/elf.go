@@ -88,7 +88,8 @@ func (f *elfFile) parseSections(data []byte) error {
 		if s.kind != sectionNobits {
 			// Overlapping sections would let a small file stand for any amount of work.
 			s.data, ok = slice(data, le.Uint64(h[24:]), s.size)
-			if total += len(s.data); !ok || total > len(data) {
+			total += len(s.data)
+			if !ok || total > len(data) {
 				return errTruncated
 			}
 		}
@@ -98,7 +99,8 @@ func (f *elfFile) parseSections(data []byte) error {
 	f.byName = make(map[string]*section, count)
 	for i := range f.sections {
 		s := &f.sections[i]
-		if s.name, ok = names.at(le.Uint32(headers[i*sectionHeaderSize:])); !ok {
+		s.name, ok = names.at(le.Uint32(headers[i*sectionHeaderSize:]))
+		if !ok {
 			return errTruncated
 		}
 		f.byName[s.name] = s
@@ -209,7 +211,8 @@ func parseAttributes(data []byte) ([]attribute, error) {
 			if a.value > len(data) {
 				return nil, errTruncated
 			}
-			a.payload, data = data[:a.value], data[a.value:]
+			a.payload = data[:a.value]
+			data = data[a.value:]
 		default:
 			return nil, fmt.Errorf("attribute %#x has unknown format %d", a.id, format)
 		}

@@ -56,7 +56,8 @@ func lineTable(m *Module) (b []byte, relocations []Relocation) {
 				b = appendSigned(append(b, lineAdvanceLine), int64(l.Line)-int64(last.Line))
 			}
 			b = binary.AppendUvarint(append(b, lineAdvancePC), uint64(l.Offset-last.Offset))
-			b, last = append(b, lineCopy), l
+			b = append(b, lineCopy)
+			last = l
 		}
 		b = binary.AppendUvarint(append(b, lineAdvancePC), uint64(len(k.Code))-uint64(last.Offset))
 		b = append(b, lineExtended, 1, lineEndSequence)
@@ -84,7 +85,8 @@ func (c *cursor) more() bool { return !c.failed && c.pos < len(c.data) }
 
 func (c *cursor) take(n uint64) []byte {
 	b, ok := slice(c.data, uint64(c.pos), n)
-	c.pos, c.failed = c.pos+len(b), c.failed || !ok
+	c.pos = c.pos + len(b)
+	c.failed = c.failed || !ok
 	return b
 }
 
@@ -96,7 +98,8 @@ func (c *cursor) fixed(size uint64) uint64 {
 
 func (c *cursor) unsigned() uint64 {
 	v, n := binary.Uvarint(c.data[c.pos:])
-	c.pos, c.failed = c.pos+max(n, 0), c.failed || n <= 0
+	c.pos = c.pos + max(n, 0)
+	c.failed = c.failed || n <= 0
 	return v
 }
 
@@ -109,7 +112,8 @@ func (c *cursor) signed() int64 {
 
 func (c *cursor) text() string {
 	text, _, _ := bytes.Cut(c.data[c.pos:], []byte{0})
-	if c.take(uint64(len(text)) + 1); c.failed {
+	c.take(uint64(len(text)) + 1)
+	if c.failed {
 		return ""
 	}
 	return string(text)
@@ -145,7 +149,8 @@ func (r *reader) readLines() error {
 		start := units.pos
 		units.take(size)
 		l.cursor = cursor{data: section.data[:units.pos], pos: start, failed: units.failed}
-		if l.readHeader(); !l.failed {
+		l.readHeader()
+		if !l.failed {
 			l.run()
 		}
 		if l.failed {
@@ -182,7 +187,9 @@ func (l *lineReader) readHeader() {
 
 func (l *lineReader) run() {
 	var kernel *Kernel
-	address, file, line := int64(0), int64(1), int64(1)
+	address := int64(0)
+	file := int64(1)
+	line := int64(1)
 	base := int64(len(l.operandCounts) + 1)
 	for l.more() {
 		switch op := int64(l.fixed(1)); {
@@ -207,9 +214,13 @@ func (l *lineReader) run() {
 			start, relocated := l.starts[uint64(l.pos)+1]
 			switch operands := l.take(size); {
 			case len(operands) > 0 && operands[0] == lineEndSequence:
-				kernel, address, file, line = nil, 0, 1, 1
+				kernel = nil
+				address = 0
+				file = 1
+				line = 1
 			case len(operands) > 0 && operands[0] == lineSetAddress && relocated:
-				kernel, address = l.owner(start.symbol), int64(start.symbol.value)+start.addend
+				kernel = l.owner(start.symbol)
+				address = int64(start.symbol.value) + start.addend
 			}
 		default:
 			for range l.operandCounts[op-1] {

@@ -84,7 +84,8 @@ func (r *reader) readKernels() error {
 		if err != nil {
 			return fmt.Errorf("kernel %q: %w", name, err)
 		}
-		r.module.Kernels, texts = append(r.module.Kernels, k), append(texts, text)
+		r.module.Kernels = append(r.module.Kernels, k)
+		texts = append(texts, text)
 	}
 	for i, text := range texts {
 		r.kernelOf[text] = &r.module.Kernels[i]
@@ -298,7 +299,8 @@ func (r *reader) readVariable(s *symbol, home *section) (Variable, error) {
 	bits := s.value | max(home.align, 1) | maxAlignment
 	v := Variable{Name: s.name, Size: int(s.size), Align: int(bits & -bits), Visible: s.info >= bindGlobal, Managed: s.other&otherManaged != 0}
 	if home.name == nameBank3 {
-		v.Space, v.Offset = Const, int(s.value)
+		v.Space = Const
+		v.Offset = int(s.value)
 	}
 	if home.kind != sectionNobits {
 		v.Init, _ = slice(home.data, s.value, s.size)

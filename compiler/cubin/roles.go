@@ -196,7 +196,9 @@ const (
 var mbarrierScales = map[sass.OperandFlags]uint32{sass.X4: 1, sass.X8: 2, sass.X16: 3}
 
 func (k *Kernel) mbarrierRecord(t *target.Target, use MbarrierUse) [mbarrierWords]uint32 {
-	base, uniform, immediate := sass.RZ, sass.URZ, uint32(0)
+	base := sass.RZ
+	uniform := sass.URZ
+	immediate := uint32(0)
 	in := k.instAt(t, use.Offset)
 	if accessesShared(&in) {
 		address := in.Args[in.Op.InfoFor(t).Dsts:]

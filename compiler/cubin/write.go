@@ -92,7 +92,9 @@ func (w *writer) placeVariables() {
 			offset = alignUp(home.size, max(v.Align, 1))
 		}
 		w.variables[i] = offset
-		home.used, home.size, home.align = true, max(home.size, offset+v.Size), max(home.align, v.Align, 1)
+		home.used = true
+		home.size = max(home.size, offset+v.Size)
+		home.align = max(home.align, v.Align, 1)
 		for _, r := range v.Relocations {
 			home.relocations = append(home.relocations, Relocation{offset + r.Offset, r.Address})
 		}
@@ -210,7 +212,8 @@ func (w *writer) addSymbols() error {
 			return err
 		}
 		place.symbol = w.symbolOf[k.Name]
-		if text.info = place.symbol; !w.hopper {
+		text.info = place.symbol
+		if !w.hopper {
 			text.info |= uint32(k.Registers) << 24
 		}
 	}

@@ -20,7 +20,8 @@ func Suggest(name string, candidates iter.Seq[string]) string {
 			continue
 		}
 		if d := editDistance(name, c); d < limit || d == limit && (best == "" || c < best) {
-			best, limit = c, d
+			best = c
+			limit = d
 		}
 	}
 	if best == "" {
@@ -31,7 +32,9 @@ func Suggest(name string, candidates iter.Seq[string]) string {
 
 // editDistance counts insertions, deletions, substitutions and swaps of neighbours.
 func editDistance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	older := make([]int, len(b)+1)
+	old := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range old {
 		old[j] = j
 	}

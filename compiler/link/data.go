@@ -21,12 +21,15 @@ func (l *linker) layOutData() {
 		switch s.Kind {
 		case Const:
 			offset := alignUp(l.constSize, s.Align)
-			if s.Address, l.constSize = uint32(offset), offset+s.Var.Size; l.constSize > bankSize {
+			s.Address = uint32(offset)
+			l.constSize = offset + s.Var.Size
+			if l.constSize > bankSize {
 				l.errorf(s, s.Pos, nil, "with %s, .const data takes %d bytes, over the limit of %d", s.Name, l.constSize, bankSize)
 				return
 			}
 		case Global, System:
-			if s.Address = uint32(len(l.Addresses) * addressSize); s.Address == bankSize {
+			s.Address = uint32(len(l.Addresses) * addressSize)
+			if s.Address == bankSize {
 				l.errorf(s, s.Pos, nil, "with %s, the program has more than the limit of %d .global variables", s.Name, bankSize/addressSize)
 				return
 			}
@@ -42,7 +45,8 @@ func (l *linker) layOutData() {
 			Visible: s.Linkage != ptx.Internal, Managed: s.Var.Managed,
 		}
 		if s.Kind == Const {
-			v.Space, v.Offset = cubin.Const, int(s.Address)
+			v.Space = cubin.Const
+			v.Offset = int(s.Address)
 		}
 		if s.Init != nil {
 			l.initialize(s, &v)
@@ -53,7 +57,8 @@ func (l *linker) layOutData() {
 
 // initialize writes the addresses that are known now, and leaves the others to the loader.
 func (l *linker) initialize(s *Symbol, v *cubin.Variable) {
-	if v.Init = s.Init.Data; len(s.Init.Addresses) > 0 {
+	v.Init = s.Init.Data
+	if len(s.Init.Addresses) > 0 {
 		v.Init = slices.Clone(v.Init)
 	}
 	for rest := s.Init.Addresses; len(rest) > 0 && !l.errs.Full(); {
@@ -88,7 +93,10 @@ func spellsAddress(parts []ptx.Address) bool {
 	}
 	for i, part := range parts[:addressSize] {
 		want := parts[0]
-		want.Offset, want.Size, want.Byte, want.Pos = want.Offset+int64(i), 1, uint8(i), part.Pos
+		want.Offset = want.Offset + int64(i)
+		want.Size = 1
+		want.Byte = uint8(i)
+		want.Pos = part.Pos
 		if part != want {
 			return false
 		}

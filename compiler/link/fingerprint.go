@@ -25,7 +25,13 @@ type Fingerprinter struct {
 // has seen are not parsed. It reports false if a function has errors, which Load will report.
 func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cache Cache) (ptx.Digest, bool) {
 	f.ids, f.queued, f.queue = map[*Symbol]int64{}, map[*Symbol]bool{}, []*Symbol{kernel}
-	defer func() { f.ids, f.queued, f.queue, f.body.Module, f.body.Symbol = nil, nil, nil, nil, nil }()
+	defer func() {
+		f.ids = nil
+		f.queued = nil
+		f.queue = nil
+		f.body.Module = nil
+		f.body.Symbol = nil
+	}()
 	r := &f.record
 	*r = (*r)[:0]
 	r.Flags(p.ConstPointers)
@@ -52,7 +58,8 @@ func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cach
 			r.Declaration(&m.Symbols[f.symbols[j]])
 			f.mention(used, use.Called || use.AddressTaken && summary.CallsIndirectly, use.AddressTaken)
 			imported := used.Module != def.Module
-			if r.Flags(imported); imported {
+			r.Flags(imported)
+			if imported {
 				r.Ints(int64(def.Module), int64(used.Module))
 				r.Text(use.Name)
 			}
@@ -84,7 +91,8 @@ func (f *Fingerprinter) mention(def *Symbol, callable, addressTaken bool) {
 		r.Ints(int64(def.Address))
 	}
 	if def.Kind == Function && callable && !f.queued[def] {
-		f.queued[def], f.queue = true, append(f.queue, def)
+		f.queued[def] = true
+		f.queue = append(f.queue, def)
 	}
 }
 
@@ -93,7 +101,8 @@ func (f *Fingerprinter) summarize(m *ptx.Module, function int32, cache Cache) *p
 	key := m.TextDigest(function, &f.scratch)
 	if value, ok := cache.Get(key); ok {
 		summary := value.(*ptx.Summary)
-		if f.symbols, ok = summary.Resolve(f.symbols[:0], m, function, &f.scratch); ok {
+		f.symbols, ok = summary.Resolve(f.symbols[:0], m, function, &f.scratch)
+		if ok {
 			return summary
 		}
 	}

@@ -99,7 +99,8 @@ func (l *Loader) layOutShared() {
 	for _, ref := range dynamic {
 		ref.Address = uint32(end)
 	}
-	if u.SharedSize = int(end - base); u.SharedSize > target.MaxStaticShared {
+	u.SharedSize = int(end - base)
+	if u.SharedSize > target.MaxStaticShared {
 		l.kernelErrorf("%s uses %d bytes of static shared memory, over the limit of %d", u.Funcs[0].Def.Name, u.SharedSize, target.MaxStaticShared)
 	}
 }

@@ -132,10 +132,12 @@ func (l *linker) resolve(module int) {
 		case def == nil:
 			def = s
 			if s.Kind == Undefined && l.isSystem(s) {
-				s.Kind, l.exported[s.Name] = System, s
+				s.Kind = System
+				l.exported[s.Name] = s
 			}
 			if s.Kind == Undefined && s.Var != nil && s.Var.Space == ptx.ModShared {
-				s.Kind, l.exported[s.Name] = Shared, s // as in ptxas, a sized .extern .shared defines itself
+				s.Kind = Shared
+				l.exported[s.Name] = s // as in ptxas, a sized .extern .shared defines itself
 			}
 		}
 		if s.Var != nil {
@@ -153,9 +155,11 @@ func (l *linker) isSystem(s *Symbol) bool {
 	var results, params []int64 // their sizes
 	switch s.Name {
 	case "vprintf":
-		results, params = []int64{4}, []int64{8, 8}
+		results = []int64{4}
+		params = []int64{8, 8}
 	case "malloc":
-		results, params = []int64{8}, []int64{8}
+		results = []int64{8}
+		params = []int64{8}
 	case "free":
 		params = []int64{8}
 	case "__assertfail":
@@ -204,7 +208,8 @@ func (l *linker) name() {
 				continue
 			}
 			// No PTX name has a dot, so these collide with none.
-			if taken[s.Name]++; taken[s.Name] > 1 || l.exported[s.Name] != nil {
+			taken[s.Name]++
+			if taken[s.Name] > 1 || l.exported[s.Name] != nil {
 				s.LinkName = s.Name + "." + strconv.Itoa(taken[s.Name])
 			}
 		}

@@ -46,12 +46,15 @@ func (l *Loader) include(def *Symbol) int32 {
 	if seen {
 		return i
 	}
-	if i = int32(len(l.unit.Funcs)); int(i) == len(l.pool) {
+	i = int32(len(l.unit.Funcs))
+	if int(i) == len(l.pool) {
 		l.pool = append(l.pool, &Func{})
 	}
 	f := l.pool[i]
 	*f = Func{Body: f.Body, Def: def, Refs: f.Refs[:0], VarAddress: f.VarAddress[:0]}
-	l.index[def], l.unit.Funcs, l.callees = i, l.pool[:i+1], append(l.callees, nil)
+	l.index[def] = i
+	l.unit.Funcs = l.pool[:i+1]
+	l.callees = append(l.callees, nil)
 	return i
 }
 
@@ -117,8 +120,10 @@ func (p *Program) findAddressTaken() (taken []*Symbol) {
 		if def.Kind != Function {
 			return
 		}
-		if isTaken[def] = isTaken[def] || addressTaken; !queued[def] {
-			queued[def], queue = true, append(queue, def)
+		isTaken[def] = isTaken[def] || addressTaken
+		if !queued[def] {
+			queued[def] = true
+			queue = append(queue, def)
 		}
 	}
 	for _, s := range p.all {
@@ -158,7 +163,8 @@ func (l *Loader) bind() {
 		for j := range f.Refs {
 			ref := &f.Refs[j]
 			index, included := l.index[ref.Def]
-			if ref.Func = index; !included {
+			ref.Func = index
+			if !included {
 				ref.Func = -1
 			}
 			if ref.Kind == System {
@@ -190,7 +196,8 @@ func (l *Loader) markRecursion() {
 				visit(callee)
 			}
 			if low[callee] != done {
-				funcs[i].Recursive, low[i] = true, min(low[i], low[callee])
+				funcs[i].Recursive = true
+				low[i] = min(low[i], low[callee])
 			}
 		}
 		if low[i] == depth {

@@ -101,7 +101,8 @@ func (o *Optimizer) dropZeros(l layout) layout {
 
 // sources returns the one or two words from which PRMT can make the layout. None stands for zero.
 func (l *layout) sources() (first, second ir.Value, ok bool) {
-	first, second = l[0].value, l[0].value
+	first = l[0].value
+	second = l[0].value
 	for _, b := range l[1:] {
 		if b.value != first && b.value != second {
 			if second != first {
@@ -128,7 +129,8 @@ func (o *Optimizer) foldBytes(v ir.Value) ir.Value {
 		deeper, first := o.lookThrough(l, operands[0])
 		deeper, second := o.lookThrough(deeper, operands[1])
 		if _, _, fits := deeper.sources(); fits && (first || second) {
-			l, merged = deeper, true
+			l = deeper
+			merged = true
 			break
 		}
 	}
@@ -205,7 +207,8 @@ func (o *Optimizer) permute(l layout) ir.Value {
 		if b.sign {
 			nibble |= 8
 		}
-		if selector |= nibble << (4 * i); b.value != ir.None {
+		selector |= nibble << (4 * i)
+		if b.value != ir.None {
 			mask |= 0xff << (8 * i)
 			masksOnly = masksOnly && nibble == uint32(i)
 		}

@@ -14,7 +14,9 @@ var fusions = [sass.NumOps]struct{ multiply, fused sass.Op }{
 
 // Contract fuses multiplies into adds where both allow it, and where the multiply then disappears.
 func (o *Optimizer) Contract() {
-	o.uses, o.tally, o.work = o.CountUses(o.uses), ir.Zeroed(o.tally, len(o.Insts)), o.work[:0]
+	o.uses = o.CountUses(o.uses)
+	o.tally = ir.Zeroed(o.tally, len(o.Insts))
+	o.work = o.work[:0]
 	for _, b := range o.Order {
 		for _, v := range o.Blocks[b].Code {
 			if in := o.Inst(v); in.Flags&ir.Contract != 0 && fusions[in.Op.Sass()].fused != sass.Invalid && len(o.Args(v)) == 2 {
@@ -67,6 +69,7 @@ func (o *Optimizer) fuse(add ir.Value, term, addend ir.Arg) {
 	x.Flags ^= term.Flags & sass.Neg
 	addend.Slot = y.Slot + 1
 	in := o.Inst(add)
-	in.Op, in.Flags = ir.MachineOp(fusions[in.Op.Sass()].fused), 0
+	in.Op = ir.MachineOp(fusions[in.Op.Sass()].fused)
+	in.Flags = 0
 	o.SetArgs(add, x, y, addend)
 }

@@ -20,7 +20,8 @@ func (o *Optimizer) RemoveDead() {
 			if !used[v] && o.IsRemovable(v) {
 				continue
 			}
-			if used[v] = true; o.Op(v) == ir.Phi {
+			used[v] = true
+			if o.Op(v) == ir.Phi {
 				work = append(work, v)
 			} else {
 				use(v)
@@ -41,5 +42,6 @@ func (o *Optimizer) RemoveDead() {
 	for _, b := range o.Order {
 		o.Blocks[b].Code = slices.DeleteFunc(o.Blocks[b].Code, func(v ir.Value) bool { return !used[v] })
 	}
-	o.marks, o.work = used, work
+	o.marks = used
+	o.work = work
 }

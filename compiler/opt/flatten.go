@@ -140,7 +140,8 @@ func (o *Optimizer) convertBranch(b ir.BlockID) bool {
 		}
 		ends[i] = s
 		if cost, loads, ok := o.armCost(s); ok && len(o.Blocks[s].Succs()) == 1 {
-			ends[i], costs[i] = o.Blocks[s].Succs()[0], cost
+			ends[i] = o.Blocks[s].Succs()[0]
+			costs[i] = cost
 			if loads {
 				budget = loadingArmBudget
 			}

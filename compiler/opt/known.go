@@ -74,7 +74,8 @@ func (o *Optimizer) possibleBits(v ir.Value) uint64 {
 		counts := false
 		for _, a := range args {
 			if step := o.stepOf(a.Value, v); step != ir.None {
-				union, counts = union|o.maxOf(step), true
+				union = union | o.maxOf(step)
+				counts = true
 			} else {
 				union |= o.maxOf(a.Value)
 			}

@@ -100,7 +100,9 @@ func (o *Optimizer) splitOf(v ir.Value) split {
 const maxOffset = 1 << 23
 
 func (o *Optimizer) splitValue(v ir.Value) split {
-	op, t, args := o.Op(v), o.Type(v), o.Args(v)
+	op := o.Op(v)
+	t := o.Type(v)
+	args := o.Args(v)
 	left, right := args[0].Value, args[len(args)-1].Value
 	x, y := o.splitOf(left), o.splitOf(right)
 	for _, s := range []struct {
@@ -132,7 +134,8 @@ func (o *Optimizer) splitValue(v ir.Value) split {
 	case ir.Shl:
 		factor, scaled = 1<<factor, scaled && factor < 32
 	case ir.ZeroExtend, ir.SignExtend:
-		factor, scaled = 1, true
+		factor = 1
+		scaled = true
 	}
 	widens := t != o.Type(left)
 	if !scaled || factor >= maxOffset || x.offset == 0 || x.base == ir.None ||
@@ -175,7 +178,9 @@ func (o *Optimizer) combine(op ir.Op, x, y ir.Value) ir.Value {
 
 func (o *Optimizer) useSplit(v ir.Value, arg int, slot *sass.Slot) {
 	base := o.Args(v)[arg]
-	s, t, offsetSlot := o.splitOf(base.Value), o.Type(base.Value), int(base.Slot)+ir.OffsetAfterBase
+	s := o.splitOf(base.Value)
+	t := o.Type(base.Value)
+	offsetSlot := int(base.Slot) + ir.OffsetAfterBase
 	if s.offset == 0 {
 		return
 	}

@@ -8,7 +8,8 @@ import (
 // absorbNot turns the negation of a predicate into a flag on its use.
 func (o *Optimizer) absorbNot(a *ir.Arg) {
 	if o.Op(a.Value) == ir.Not {
-		a.Value, a.Flags = o.Arg(a.Value, 0), a.Flags^sass.Not
+		a.Value = o.Arg(a.Value, 0)
+		a.Flags = a.Flags ^ sass.Not
 	}
 }
 
@@ -108,7 +109,8 @@ func (o *Optimizer) absorbSwizzle(a *ir.Arg) {
 	if !ok || l[first] != l[second] || l[first+1] != l[second+1] {
 		return
 	}
-	a.Value, a.Flags = word, a.Flags&^sass.H1H1|sass.H0H0
+	a.Value = word
+	a.Flags = a.Flags&^sass.H1H1 | sass.H0H0
 	if high {
 		a.Flags ^= sass.H0H0 | sass.H1H1
 	}
@@ -126,14 +128,16 @@ func (o *Optimizer) absorbByteSelect(a *ir.Arg, size int, allowed sass.OperandFl
 	flag := [...]sass.OperandFlags{0, sass.B1, sass.B2, sass.B3}[l[0].index]
 	if size == 2 {
 		_, high, whole := l.half(0)
-		if flag = 0; !whole {
+		flag = 0
+		if !whole {
 			return
 		} else if high {
 			flag = sass.H1
 		}
 	}
 	if flag&^allowed == 0 {
-		a.Value, a.Flags = l[0].value, a.Flags|flag
+		a.Value = l[0].value
+		a.Flags = a.Flags | flag
 	}
 }
 

@@ -24,7 +24,9 @@ type Optimizer struct {
 
 // Start turns the optimizer to a function.
 func (o *Optimizer) Start(f *ir.Func) {
-	o.Func, o.Line, o.zeros = f, 0, o.zeros[:0]
+	o.Func = f
+	o.Line = 0
+	o.zeros = o.zeros[:0]
 }
 
 // operandsOf returns the two arguments of v if its operation is op.

@@ -85,11 +85,13 @@ func (o *Optimizer) frameAccessOf(v ir.Value) (a frameAccess, ok bool) {
 	if !in.Op.Is(sass.LDL) && !in.Op.Is(sass.STL) || in.Flags&ir.Volatile != 0 {
 		return a, false
 	}
-	a.size, a.count = in.Mods().Bytes(), 1
+	a.size = in.Mods().Bytes()
+	a.count = 1
 	if offset := o.SlotArg(v, ir.FirstSource(in.Op.Sass())+ir.OffsetAfterBase); offset != nil {
 		a.offset = int(int32(o.Inst(offset.Value).Aux))
 	}
-	if a.index, ok = o.frameIndex(o.Arg(v, 0)); !ok || a.offset < 0 || a.offset%a.size != 0 || a.offset+a.size > int(o.FrameBytes) {
+	a.index, ok = o.frameIndex(o.Arg(v, 0))
+	if !ok || a.offset < 0 || a.offset%a.size != 0 || a.offset+a.size > int(o.FrameBytes) {
 		return a, false
 	}
 	if a.index == ir.None {

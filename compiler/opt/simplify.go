@@ -101,7 +101,8 @@ func (o *Optimizer) resetNumbersFor(values int) {
 	for size < 2*values {
 		size *= 2
 	}
-	o.numbers, o.counted = ir.Zeroed(o.numbers, size), 0
+	o.numbers = ir.Zeroed(o.numbers, size)
+	o.counted = 0
 }
 
 // number returns an equal value that is available in the current block, or enters v as that value.

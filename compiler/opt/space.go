@@ -148,9 +148,11 @@ func (o *Optimizer) specialize(v ir.Value) {
 	var load, store sass.Op
 	switch o.origins[address] {
 	case inWindow + origin(ir.SharedWindow):
-		load, store = sass.LDS, sass.STS
+		load = sass.LDS
+		store = sass.STS
 	case inWindow + origin(ir.LocalWindow):
-		load, store = sass.LDL, sass.STL
+		load = sass.LDL
+		store = sass.STL
 	default:
 		return
 	}

@@ -74,7 +74,10 @@ const tinyBody = 16
 
 // unrollFactor returns the size of a body, and how many copies of it pay.
 func (o *Optimizer) unrollFactor(l *countedLoop) (size, times int) {
-	b, loads, movable, stores := l.body, 0, true, false
+	b := l.body
+	loads := 0
+	movable := true
+	stores := false
 	writes, local := false, false
 	for _, v := range o.Blocks[b].Code[len(o.Phis(b)):] {
 		switch op := o.Op(v); {
@@ -189,16 +192,21 @@ func (o *Optimizer) countedLoopAt(b ir.BlockID) (l countedLoop, ok bool) {
 	if varies(bound) {
 		tested, bound, l.cond = bound, tested, l.cond.Swapped()
 	}
-	l.counter, l.bound = tested, bound
+	l.counter = tested
+	l.bound = bound
 	if x, y, ok := o.operandsOf(tested, ir.Add); ok && varies(x) != varies(y) {
-		if l.counter, l.lead = x, y; varies(y) {
-			l.counter, l.lead = y, x
+		l.counter = x
+		l.lead = y
+		if varies(y) {
+			l.counter = y
+			l.lead = x
 		}
 	}
 	if varies(bound) || !varies(l.counter) || o.Op(l.counter) != ir.Phi {
 		return l, false
 	}
-	if l.step = o.stepOf(o.Arg(l.counter, o.PredIndex(b, b)), l.counter); l.step == ir.None || varies(l.step) {
+	l.step = o.stepOf(o.Arg(l.counter, o.PredIndex(b, b)), l.counter)
+	if l.step == ir.None || varies(l.step) {
 		return l, false
 	}
 	step, constant := o.ConstOf(l.step)
@@ -249,7 +257,8 @@ func (o *Optimizer) unroll(l *countedLoop, times int) {
 	o.Emit(ir.Branch, ir.Void, 0, o.Unary(ir.Not, o.Binary(ir.And, sound, goesOn(o.Arg(l.counter, entry)))))
 	o.AddEdge(l.preheader, fast)
 
-	o.Block, o.clones = fast, ir.Extend(o.clones, len(o.Insts))
+	o.Block = fast
+	o.clones = ir.Extend(o.clones, len(o.Insts))
 	for _, phi := range phis {
 		o.clones[phi] = o.Emit(ir.Phi, o.Type(phi), 0, o.Arg(phi, entry))
 	}
@@ -285,7 +294,8 @@ func (o *Optimizer) mergeAtExit(body, exit ir.BlockID) ir.Value {
 		}
 	}
 	again := o.Args(o.Blocks[body].Terminator())[0]
-	if again.Value = o.clones[again.Value]; o.Blocks[body].Succs()[0] != body {
+	again.Value = o.clones[again.Value]
+	if o.Blocks[body].Succs()[0] != body {
 		again.Flags ^= sass.Not
 	}
 	return o.valueOf(again)

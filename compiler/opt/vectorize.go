@@ -26,7 +26,8 @@ func (o *Optimizer) Vectorize() {
 	for _, b := range o.Order {
 		o.Block = b
 		merged := o.vectorizeSpace(sass.LDS, sass.STS)
-		if merged = o.vectorizeSpace(sass.LDL, sass.STL) || merged; merged {
+		merged = o.vectorizeSpace(sass.LDL, sass.STL) || merged
+		if merged {
 			o.Blocks[b].Code = slices.DeleteFunc(o.Blocks[b].Code, func(v ir.Value) bool { return v == ir.None })
 		}
 	}
@@ -54,7 +55,8 @@ func (o *Optimizer) vectorizeSpace(load, store sass.Op) (merged bool) {
 			}
 		}
 		if len(run) > 0 && (!plain || a.op != run[0].op || op.Is(store) && !disjoint(run, a)) {
-			merged, run = o.mergeRun(run) || merged, run[:0]
+			merged = o.mergeRun(run) || merged
+			run = run[:0]
 		}
 		if plain {
 			run = append(run, a)
@@ -96,14 +98,16 @@ func (o *Optimizer) mergeRun(run []wordAccess) (merged bool) {
 			if next := run[i]; next.base != first.base || next.guard != first.guard || next.offset != first.offset+size {
 				break
 			}
-			if size += 4 * run[i].words; size <= alignment && size&(size-1) == 0 {
+			size += 4 * run[i].words
+			if size <= alignment && size&(size-1) == 0 {
 				n = i + 1
 			}
 		}
 		if n > 1 {
 			o.mergeAccesses(run[:n])
 		}
-		run, merged = run[n:], merged || n > 1
+		run = run[n:]
+		merged = merged || n > 1
 	}
 	return merged
 }
@@ -121,7 +125,9 @@ func (o *Optimizer) storedWord(store ir.Value, word int) ir.Value {
 func (o *Optimizer) mergeAccesses(parts []wordAccess) {
 	code, first := o.Blocks[o.Block].Code, parts[0]
 	op := first.op.Sass()
-	slot, at, words := ir.FirstSource(op), first.index, int32(0)
+	slot := ir.FirstSource(op)
+	at := first.index
+	words := int32(0)
 	args := append(o.operands[:0], ir.In(slot, first.base), ir.In(slot+ir.OffsetAfterBase, o.Const32(uint32(first.offset))))
 	for _, part := range parts {
 		words += part.words

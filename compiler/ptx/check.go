@@ -24,7 +24,8 @@ func (p *Parser) check(m *mnemonic, in *Instr) {
 	for i := range m.operands {
 		rule := &m.operands[i]
 		if rule.optional {
-			if spare--; spare < 0 {
+			spare--
+			if spare < 0 {
 				continue
 			}
 		}
@@ -80,7 +81,8 @@ func (p *Parser) checkOperand(m *mnemonic, rule *operandRule, o *Operand) {
 // unwrap replaces a vector of one by its element.
 func (p *Parser) unwrap(o *Operand) {
 	index := int(o.Index)
-	if *o = p.body.Elements[index]; index == len(p.body.Elements)-1 {
+	*o = p.body.Elements[index]
+	if index == len(p.body.Elements)-1 {
 		p.body.Elements = p.body.Elements[:index]
 	}
 }
@@ -115,7 +117,8 @@ func (p *Parser) checkVector(m *mnemonic, rule *operandRule, o *Operand) {
 	items := p.body.Items(o)
 	// One untyped register makes the whole vector untyped.
 	untyped := *rule
-	if untyped.typ = bitsOf(rule.typ); !slices.ContainsFunc(items, func(item Operand) bool { return item.Kind == Reg && p.body.Regs[item.Index].IsBits() }) {
+	untyped.typ = bitsOf(rule.typ)
+	if !slices.ContainsFunc(items, func(item Operand) bool { return item.Kind == Reg && p.body.Regs[item.Index].IsBits() }) {
 		untyped.typ = rule.typ
 	}
 	sinks, width := 0, 0
@@ -229,7 +232,9 @@ func (p *Parser) checkSpecial(m *mnemonic, rule *operandRule, o *Operand) {
 }
 
 func (p *Parser) checkAddress(m *mnemonic, o *Operand) {
-	if o.Memory, o.indexed = o.Memory || o.indexed, false; !o.Memory {
+	o.Memory = o.Memory || o.indexed
+	o.indexed = false
+	if !o.Memory {
 		p.reportf(o.Pos, "%s needs an address here, in brackets", m.text)
 		return
 	}

@@ -68,7 +68,8 @@ func (p *Parser) checkInstruction(m *mnemonic, in *Instr, args []Operand) {
 			p.reportf(args[2].Pos, "the alignment must be a power of two, up to 2^23")
 		}
 	case OpVadd, OpVsub, OpVabsdiff, OpVmin, OpVmax, OpVshl, OpVshr, OpVset:
-		second, merge := m.Has(ModAdd) || m.Has(ModMin) || m.Has(ModMax), args[0].Select.Count != 0
+		second := m.Has(ModAdd) || m.Has(ModMin) || m.Has(ModMax)
+		merge := args[0].Select.Count != 0
 		if second && merge || (second || merge) && len(args) < 4 {
 			p.reportf(in.Pos, "%s can have a second operation or a selector on its destination, not both, and either needs a fourth operand", m.Op)
 		}
@@ -101,7 +102,8 @@ func (p *Parser) checkMov(m *mnemonic, to, from *Operand) {
 	case from.Kind == Vector:
 		p.pack(m, &source, from)
 	case (from.Kind == Var || from.Kind == Sym || from.indexed) && !from.Memory:
-		from.indexed, source.role = false, 'x'
+		from.indexed = false
+		source.role = 'x'
 		v := p.variableOf(from)
 		if t.IsFloat() || t == Pred || t == B128 || t.Bits() < 64 && v != nil && v.Space == ModGlobal {
 			p.reportf(from.Pos, "%s cannot hold this address", m.text)
@@ -153,7 +155,8 @@ func (p *Parser) checkSourceSize(m *mnemonic, o *Operand, copySize int64) {
 		rule.typ = Pred
 		p.require(level{75, 80}, o.Pos, "a predicate operand of cp.async")
 	}
-	if p.checkScalar(m, &rule, o); o.Kind == Int && uint64(o.Value) > uint64(copySize) {
+	p.checkScalar(m, &rule, o)
+	if o.Kind == Int && uint64(o.Value) > uint64(copySize) {
 		p.reportf(o.Pos, "cp.async cannot read more than the %d bytes that it copies", copySize)
 	}
 }

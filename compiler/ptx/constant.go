@@ -122,7 +122,8 @@ func (r *reader) binary(left constant, lowest int) constant {
 		case left.kind == Int && right.kind == Int:
 			left = foldIntegers(op, left, right)
 		case left.kind == Float64 && right.kind == Float64:
-			if left = foldFloats(op, math.Float64frombits(left.bits), math.Float64frombits(right.bits)); left.kind == KindNone {
+			left = foldFloats(op, math.Float64frombits(left.bits), math.Float64frombits(right.bits))
+			if left.kind == KindNone {
 				r.failf(pos, "%s needs integer operands", op)
 			}
 		default:
@@ -184,15 +185,20 @@ func foldIntegers(op string, left, right constant) constant {
 	case "*":
 		c.bits = a * b
 	case "%": // PTX takes the remainder of unsigned values, whatever their types
-		c.bits, c.unsigned = a%b, true
+		c.bits = a % b
+		c.unsigned = true
 	case "/":
-		if c.bits = a / b; !c.unsigned {
+		c.bits = a / b
+		if !c.unsigned {
 			c.bits = uint64(int64(a) / int64(b))
 		}
 	case "<<":
-		c.bits, c.unsigned = a<<(b&63), left.unsigned
+		c.bits = a << (b & 63)
+		c.unsigned = left.unsigned
 	case ">>":
-		if c.bits, c.unsigned = a>>(b&63), left.unsigned; !c.unsigned {
+		c.bits = a >> (b & 63)
+		c.unsigned = left.unsigned
+		if !c.unsigned {
 			c.bits = uint64(int64(a) >> (b & 63))
 		}
 	default:
@@ -240,7 +246,8 @@ func (r *reader) unary() constant {
 	case op == '!':
 		c = boolConstant(c.bits == 0)
 	case op == '~':
-		c.bits, c.unsigned = ^c.bits, true
+		c.bits = ^c.bits
+		c.unsigned = true
 	default:
 		c.unsigned = cast == ".u64"
 	}
@@ -290,7 +297,8 @@ func (r *reader) number() constant {
 	default:
 		digits, unsigned := strings.CutSuffix(text, "U")
 		c.bits, err = strconv.ParseUint(digits, 0, 64)
-		c.kind, c.unsigned = Int, unsigned || c.bits > math.MaxInt64
+		c.kind = Int
+		c.unsigned = unsigned || c.bits > math.MaxInt64
 	}
 	// Go's syntax has 0o and underscores, which PTX's lacks.
 	if err != nil || prefix == 'o' || strings.IndexByte(text, '_') >= 0 {

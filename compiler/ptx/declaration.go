@@ -73,7 +73,8 @@ func (r *reader) storage() Variable {
 			v.Managed = r.attribute(&v)
 		default:
 			r.rejectFeature(pos, word)
-			if v.Type = typeNamed(word[1:]); !v.Type.storable() {
+			v.Type = typeNamed(word[1:])
+			if !v.Type.storable() {
 				r.failf(pos, "%s is not a type that a variable can have%s", word, diag.Suggest(word, storableTypeNames))
 			}
 			v.Size = int64(v.Type.Size()) * int64(v.Vec)
@@ -125,7 +126,8 @@ func (r *reader) declarator(v Variable) declarator {
 		if n == 0 && d.Array || len(d.dims) == MaxNesting {
 			r.failf(d.Pos, "array %s has an empty inner dimension or more than %d dimensions", d.name, MaxNesting)
 		}
-		d.Array, d.dims = true, append(d.dims, n)
+		d.Array = true
+		d.dims = append(d.dims, n)
 		d.Size = r.scaled(&d, d.Size, max(n, 1))
 	}
 	if d.Array && d.Space == ModReg {
@@ -248,7 +250,8 @@ func (r *reader) functionDirectives(f *Function) {
 		case r.acceptWord(".maxnreg"):
 			f.MaxRegisters = r.positive(word)
 		case r.acceptWord(".noreturn"):
-			f.NoReturn, forKernels = true, false
+			f.NoReturn = true
+			forKernels = false
 			if len(f.Results) > 0 {
 				r.reportf(pos, "a .noreturn function cannot have results")
 			}
@@ -256,7 +259,8 @@ func (r *reader) functionDirectives(f *Function) {
 			r.count(word, math.MaxInt32) // a hint to a calling convention that a whole program does not need
 			forKernels = false
 		case r.module.library && r.acceptWord(".noinline"):
-			f.NoInline, forKernels = true, false
+			f.NoInline = true
+			forKernels = false
 		case word == ".pragma":
 			f.NoUnroll = r.pragma() || f.NoUnroll
 			continue

@@ -55,7 +55,8 @@ func (s *scanner) elements(d *declarator, init *Initializer, dims []int64, offse
 		n = s.plainBytes(init, dims[0]-1)
 	}
 	for more := n > 0 || s.peek() != '}'; more; more = s.accept(',') {
-		if n++; n > dims[0] && dims[0] != 0 {
+		n++
+		if n > dims[0] && dims[0] != 0 {
 			s.failf(s.here(), "too many values for %s: this dimension holds %d", d.name, dims[0])
 		}
 		s.scaled(d, stride, n)
@@ -91,7 +92,8 @@ func (s *scanner) scalar(d *declarator, init *Initializer, offset int64) {
 		if address.Symbol >= 0 || value.kind != Int || shift%8 != 0 || value.bits>>shift != 0xff {
 			s.failf(pos, "a mask must select one whole byte, as 0xff00 does")
 		}
-		address.Size, address.Byte = 1, uint8(shift/8)
+		address.Size = 1
+		address.Byte = uint8(shift / 8)
 		value = s.initialValue(&address)
 		value.bits = value.bits >> shift & 0xff
 		s.expect(')')
@@ -115,7 +117,8 @@ func (s *scanner) initialValue(address *Address) constant {
 		return s.expression()
 	}
 	pos, name := s.here(), s.name()
-	if address.Generic = name == "generic" && s.accept('('); address.Generic {
+	address.Generic = name == "generic" && s.accept('(')
+	if address.Generic {
 		pos, name = s.here(), s.name()
 		s.expect(')')
 	}

@@ -12,7 +12,8 @@ func (p *Parser) instruction() {
 		if o.Kind != Reg || p.body.Regs[o.Index] != Pred {
 			p.failf(o.Pos, "a guard must be a predicate register")
 		}
-		guard, guardNot = o.Index, o.Not
+		guard = o.Index
+		guardNot = o.Not
 	}
 	pos := p.here()
 	text := p.mnemonicText()
@@ -46,7 +47,8 @@ func (p *Parser) instruction() {
 		p.expect(';')
 	}
 	in := p.emit(m.Form, pos, p.args...)
-	in.Guard, in.GuardNot = guard, guardNot
+	in.Guard = guard
+	in.GuardNot = guardNot
 	p.check(m, in)
 }
 

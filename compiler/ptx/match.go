@@ -30,7 +30,8 @@ type operandRule struct {
 func among(choices, word string) bool {
 	for more := true; more; {
 		var choice string
-		if choice, choices, more = strings.Cut(choices, "|"); choice == word {
+		choice, choices, more = strings.Cut(choices, "|")
+		if choice == word {
 			return true
 		}
 	}
@@ -64,21 +65,25 @@ func (s *signature) fit(mods []Mod) (m misfit) {
 		for i, mod := range mods {
 			keepsOrder := mod == ModRow || mod == ModCol
 			if used>>i&1 == 0 && among(choices, modNames[mod]) && (!keepsOrder || i > ordered) {
-				if used, found = used|1<<i, true; keepsOrder {
+				used = used | 1<<i
+				found = true
+				if keepsOrder {
 					ordered = i
 				}
 				break
 			}
 		}
 		if !found && !optional {
-			if m.faults++; m.missing == "" {
+			m.faults++
+			if m.missing == "" {
 				m.missing = choices
 			}
 		}
 	}
 	for i, mod := range slices.Backward(mods) {
 		if used>>i&1 == 0 {
-			m.faults, m.extra = m.faults+1, mod
+			m.faults = m.faults + 1
+			m.extra = mod
 		}
 	}
 	return m
@@ -129,7 +134,8 @@ func (m *mnemonic) typeProblem() string {
 			single = append(single, strings.Split(s.types, "|")...)
 		}
 	}
-	if slices.Sort(single); len(single) == 0 {
+	slices.Sort(single)
+	if len(single) == 0 {
 		return fmt.Sprintf("%s does not take %s", m.Op, given)
 	}
 	return fmt.Sprintf("%s does not take %s; it takes .%s", m.Op, given, strings.Join(slices.Compact(single), ", ."))
@@ -162,7 +168,8 @@ func (m *mnemonic) resolveOperands(operands string) {
 		case typ[0] == '=':
 			rule.values = typ[1:]
 		case typ[0] == '.':
-			rule.typ, rule.named = typeNamed(typ[1:]), (m.Op < OpVadd || marks == "") && m.Op != OpCvtPack
+			rule.typ = typeNamed(typ[1:])
+			rule.named = (m.Op < OpVadd || marks == "") && m.Op != OpCvtPack
 		case typ == "w":
 			rule.typ = m.Type() + 1 // the next type is the one twice as wide
 		default:
@@ -174,7 +181,8 @@ func (m *mnemonic) resolveOperands(operands string) {
 		if rule.length == 0 && (!rule.paired || !m.needsPair()) {
 			rule.registers = rule.fittingRegisters()
 		}
-		if m.operands = append(m.operands, rule); !rule.optional {
+		m.operands = append(m.operands, rule)
+		if !rule.optional {
 			m.required++
 		}
 	}
@@ -227,7 +235,9 @@ func (f *Form) fragment(matrix rune, element Type) (uint8, Type) {
 	for i, text := range strings.FieldsFunc(modNames[f.Shape], func(r rune) bool { return r > '9' }) {
 		size[i], _ = strconv.Atoi(text)
 	}
-	m, n, k := size[0], size[1], size[2]
+	m := size[0]
+	n := size[1]
+	k := size[2]
 	elements := m * n
 	switch matrix {
 	case 'A':

@@ -37,7 +37,8 @@ func (p *Parser) mnemonic(text string) *mnemonic {
 			p.mnemonics = map[string]*mnemonic{}
 		}
 		m = &mnemonic{text: strings.Clone(text)}
-		if m.problem = m.decode(); m.problem != "" {
+		m.problem = m.decode()
+		if m.problem != "" {
 			if feature := featureError(text); feature != "" {
 				m.problem = feature
 			}
@@ -53,7 +54,8 @@ func splitOpcode(text string) (op Op, rest string) {
 	for candidate, name := range opNames[:OpLabel] {
 		tail, ok := strings.CutPrefix(text, name)
 		if ok && name != "" && len(name) > len(opNames[op]) && (tail == "" || tail[0] == '.') {
-			op, rest = Op(candidate), tail
+			op = Op(candidate)
+			rest = tail
 		}
 	}
 	return op, rest
@@ -71,7 +73,8 @@ func modNamed(name string) Mod {
 
 func (m *mnemonic) decode() (problem string) {
 	var rest string
-	if m.Op, rest = splitOpcode(m.text); m.Op == OpInvalid {
+	m.Op, rest = splitOpcode(m.text)
+	if m.Op == OpInvalid {
 		return unknownOpcode(m.text)
 	}
 	m.Vec = 1
@@ -94,7 +97,8 @@ func (m *mnemonic) decode() (problem string) {
 		if m.Has(mod) && among("sync|approx|sat|cc|shiftamt|relu|NaN|uni|satfinite", word) { // ptxas lets these repeat
 			continue
 		}
-		if mods = append(mods, mod); len(mods) == maxModifiers {
+		mods = append(mods, mod)
+		if len(mods) == maxModifiers {
 			return fmt.Sprintf("%s has too many modifiers", m.Op)
 		}
 		m.add(mod)

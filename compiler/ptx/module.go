@@ -48,7 +48,8 @@ func (m *Module) Size() int {
 	const perSymbol = 512
 	size := len(m.Data)
 	for i := range m.Symbols {
-		if size += perSymbol + len(m.Symbols[i].Name); m.Symbols[i].Init != nil {
+		size += perSymbol + len(m.Symbols[i].Name)
+		if m.Symbols[i].Init != nil {
 			size += cap(m.Symbols[i].Init.Data)
 		}
 	}

@@ -108,11 +108,13 @@ func collectSeeds(b *Body, seeds map[string]string) {
 			for _, item := range b.Items(&o) {
 				items = append(items, spell(item))
 			}
-			if text = strings.Join(items, "|"); o.Kind == Vector {
+			text = strings.Join(items, "|")
+			if o.Kind == Vector {
 				text = "{" + strings.Join(items, ", ") + "}"
 			}
 		case Sym:
-			if text = "v_func"; b.Module.Symbols[b.Symbols[o.Index].Symbol].Var != nil {
+			text = "v_func"
+			if b.Module.Symbols[b.Symbols[o.Index].Symbol].Var != nil {
 				text = "v_" + modNames[b.Module.Symbols[b.Symbols[o.Index].Symbol].Var.Space]
 			}
 		default:
@@ -206,7 +208,8 @@ func askPtxas(t *testing.T, at level, instructions []string, verdicts map[string
 		found := ptxasError.FindAllStringSubmatch(string(out), -1)
 		for _, match := range slices.Backward(found) {
 			line, _ := strconv.Atoi(match[1])
-			if line -= firstTestLine; line < 0 || line >= len(instructions) {
+			line -= firstTestLine
+			if line < 0 || line >= len(instructions) {
 				t.Fatalf("ptxas rejects the test's frame: %s", out)
 			}
 			verdicts[instructions[line]] = match[2]
@@ -276,7 +279,8 @@ func TestMutantsAreJudgedAsPtxasJudgesThem(t *testing.T) {
 		set[mutate(r, pick(r, relatives), relatives)] = true
 	}
 	rejected := compareWithPtxas(t, level{90, 86}, slices.Sorted(maps.Keys(set)))
-	if t.Logf("ptxas rejects %d of %d", rejected, len(set)); rejected < len(set)/2 || rejected > len(set)*19/20 {
+	t.Logf("ptxas rejects %d of %d", rejected, len(set))
+	if rejected < len(set)/2 || rejected > len(set)*19/20 {
 		t.Error("the mutants test only one direction")
 	}
 }

@@ -74,7 +74,8 @@ func (p *Parser) address() Operand {
 		o.Value += p.integer()
 	}
 	p.expect(']')
-	o.Memory, o.Pos = true, pos
+	o.Memory = true
+	o.Pos = pos
 	return o
 }
 
@@ -126,7 +127,9 @@ func (p *Parser) element(array Operand) Operand {
 	if index.Kind != Int {
 		t := p.integerRegister(&index, "an index must be an integer or an integer register")
 		temporary := func() Operand { return Operand{Kind: Reg, Index: p.newRegisters(B64, 1), Pos: array.Pos} }
-		base, wide, sum := temporary(), temporary(), temporary()
+		base := temporary()
+		wide := temporary()
+		sum := temporary()
 		multiplyAdd := Form{Op: OpMad, Types: [4]Type{U64}, Vec: 1, Cmp: ModLo}
 		multiplyAdd.Mods.Add(ModLo)
 		p.emit(Form{Op: OpMov, Types: [4]Type{U64}, Vec: 1}, array.Pos, base, array)
@@ -164,7 +167,8 @@ func (p *Parser) term() Operand {
 	default:
 		o = p.outerName(name, pos)
 	}
-	if p.advance(end); p.peek() == '.' {
+	p.advance(end)
+	if p.peek() == '.' {
 		return p.selected(o)
 	}
 	return o
@@ -173,12 +177,15 @@ func (p *Parser) term() Operand {
 func (p *Parser) unnamedTerm() Operand {
 	pos, sign := p.here(), p.peek()
 	if sign == '!' || sign == '-' {
-		if p.expect(sign); p.atName() && p.word() != "WARP_SZ" {
+		p.expect(sign)
+		if p.atName() && p.word() != "WARP_SZ" {
 			o := p.term()
 			if o.Kind != Reg {
 				p.failf(pos, "%c applies to registers and constants only", sign)
 			}
-			o.Not, o.Negated, o.Pos = sign == '!', sign == '-', pos
+			o.Not = sign == '!'
+			o.Negated = sign == '-'
+			o.Pos = pos
 			return o
 		}
 		p.pos = int(pos)

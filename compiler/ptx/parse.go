@@ -49,9 +49,14 @@ func (p *Parser) Parse(m *Module, symbol int32, body *Body) error {
 	}
 	// Compilers write some 30 bytes for an instruction and 11 for an operand; this spares most regrowth.
 	size := min(int(f.End-f.Open), 4<<20)
-	body.Instrs, body.Operands = slices.Grow(body.Instrs, size/32), slices.Grow(body.Operands, size/12)
-	p.reader, p.body, p.place = newReader(m, int(f.Start), int(f.End)), body, 0
-	p.slots, p.sparseSlots, p.labelUses = p.slots[:0], nil, p.labelUses[:0]
+	body.Instrs = slices.Grow(body.Instrs, size/32)
+	body.Operands = slices.Grow(body.Operands, size/12)
+	p.reader = newReader(m, int(f.Start), int(f.End))
+	p.body = body
+	p.place = 0
+	p.slots = p.slots[:0]
+	p.sparseSlots = nil
+	p.labelUses = p.labelUses[:0]
 	if len(p.symbolIDs) < len(m.Symbols) {
 		p.symbolIDs = make([]int32, len(m.Symbols))
 	}
@@ -64,7 +69,8 @@ func (p *Parser) Parse(m *Module, symbol int32, body *Body) error {
 	}
 	err := p.errs.Err()
 	p.scopes.reset() // so that a pooled Parser does not keep the text alive
-	p.reader, p.body = reader{}, nil
+	p.reader = reader{}
+	p.body = nil
 	return err
 }
 
@@ -99,7 +105,9 @@ func (p *Parser) formal(d *declarator) Operand {
 // block reads statements in braces, in the current scope. After an error it goes on with the next statement.
 func (p *Parser) block() {
 	p.expect('{')
-	firstUse, depth, scope := len(p.labelUses), p.depth, p.scopes.start
+	firstUse := len(p.labelUses)
+	depth := p.depth
+	scope := p.scopes.start
 	start := p.pos
 	statements := func() {
 		for p.peek() != '}' {
@@ -261,7 +269,8 @@ func (p *Parser) labelled(name string, pos Pos) {
 		f := Function{Signature: h.signature()}
 		p.functionDirectives(&f)
 		p.expect(';')
-		b.kind, b.index = Prototype, int32(len(p.body.Prototypes))
+		b.kind = Prototype
+		b.index = int32(len(p.body.Prototypes))
 		p.body.Prototypes = append(p.body.Prototypes, f.Signature)
 	case p.acceptWord(".calltargets"):
 		for more := true; more; more = p.accept(',') {
@@ -276,7 +285,8 @@ func (p *Parser) labelled(name string, pos Pos) {
 	case p.acceptWord(".branchtargets"):
 		p.branchTargets()
 	default:
-		b.kind, b.index = Label, int32(len(p.body.Instrs))
+		b.kind = Label
+		b.index = int32(len(p.body.Instrs))
 		p.emit(Form{Op: OpLabel, Vec: 1}, pos, Operand{Kind: Label, Index: b.index, Pos: pos})
 	}
 	if b.kind == List {
@@ -346,7 +356,8 @@ func (p *Parser) numberLabels() {
 				continue
 			}
 			ids[i] = int32(len(b.Labels))
-			b.Operands[in.First].Value, b.Operands[in.First].Index = 0, ids[i]
+			b.Operands[in.First].Value = 0
+			b.Operands[in.First].Index = ids[i]
 			b.Labels = append(b.Labels, int32(kept))
 		}
 		if kept != i {

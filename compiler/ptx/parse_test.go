@@ -20,7 +20,8 @@ const preamble = ".version 9.0\n.target sm_86\n.address_size 64\n"
 func snippet(text string) string {
 	top, statements, found := strings.Cut(text, "@@")
 	if !found {
-		top, statements = "", text
+		top = ""
+		statements = text
 	}
 	return preamble + ".global .u32 g[8]; .const .u32 c[8]; .shared .u32 sh[8]; " + top +
 		"\n.entry k(.param .u64 in) { .reg .pred p, q; .reg .b32 r, s; .reg .u64 d; .reg .f32 f; .reg .v2 .u32 v;\n" + statements + "\nret; }\n"

@@ -216,7 +216,8 @@ func (r *reader) quoted() string {
 
 // enter and leave bracket anything that nests.
 func (r *reader) enter() {
-	if r.depth++; r.depth > MaxNesting {
+	r.depth++
+	if r.depth > MaxNesting {
 		r.failf(r.here(), "nesting is deeper than the limit of %d", MaxNesting)
 	}
 }
@@ -225,7 +226,8 @@ func (r *reader) leave() { r.depth-- }
 
 // expand accounts for the names that a <N> or a list of targets stands for.
 func (r *reader) expand(pos Pos, count int) {
-	if r.expanded += count; r.expanded > MaxExpandedNames {
+	r.expanded += count
+	if r.expanded > MaxExpandedNames {
 		r.failf(pos, "ranges and lists of targets stand for more than the limit of %d names", MaxExpandedNames)
 	}
 }

@@ -129,7 +129,8 @@ func (s *scanner) architecture() {
 	m.TargetPos = s.here()
 	name := s.name()
 	family, number, _ := strings.Cut(name, "_")
-	if m.Specific = strings.HasSuffix(number, "a") || strings.HasSuffix(number, "f"); m.Specific {
+	m.Specific = strings.HasSuffix(number, "a") || strings.HasSuffix(number, "f")
+	if m.Specific {
 		number = number[:len(number)-1]
 	}
 	m.SM, _ = strconv.Atoi(number)
@@ -318,11 +319,13 @@ func (s *scanner) skipBlock() Pos {
 		}
 		switch src[i] {
 		case '{':
-			if depth++; depth > MaxNesting {
+			depth++
+			if depth > MaxNesting {
 				s.failf(Pos(i), "nesting is deeper than the limit of %d", MaxNesting)
 			}
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				clear(s.hoistedNames)
 				s.advance(i + 1)
 				return Pos(i + 1)
@@ -333,7 +336,8 @@ func (s *scanner) skipBlock() Pos {
 			continue
 		case '/':
 			// A comment inside a statement: a modifier may follow, but no directive.
-			if s.advance(i); s.pos > i && s.peek() != '.' {
+			s.advance(i)
+			if s.pos > i && s.peek() != '.' {
 				continue
 			}
 			i = s.pos

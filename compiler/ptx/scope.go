@@ -48,7 +48,9 @@ func (s *scopes) reset() {
 	}
 	clear(s.ids)
 	clear(s.names)
-	s.names, s.bindings, s.start = s.names[:0], s.bindings[:0], 0
+	s.names = s.names[:0]
+	s.bindings = s.bindings[:0]
+	s.start = 0
 }
 
 func (s *scopes) find(text string) int32 {
@@ -101,7 +103,8 @@ func (s *scopes) lookup(name string) (found, number int32) {
 		for found = entry.ranged; found != none && s.bindings[found].count <= n; {
 			found = s.bindings[found].hidden
 		}
-		if number = n; entry.numbered == 0 {
+		number = n
+		if entry.numbered == 0 {
 			return found, number
 		}
 	}
@@ -114,13 +117,16 @@ func (s *scopes) lookup(name string) (found, number int32) {
 // bind declares a name, or with ranged set name<N>, in the innermost scope.
 // It returns the binding of that scope that the name collides with, or none.
 func (s *scopes) bind(name string, ranged bool, b binding) (collision int32) {
-	b.name, b.stem = s.intern(name), none
+	b.name = s.intern(name)
+	b.stem = none
 	if ranged {
 		collision = s.names[b.name].ranged
-		b.hidden, s.names[b.name].ranged = collision, int32(len(s.bindings))
+		b.hidden = collision
+		s.names[b.name].ranged = int32(len(s.bindings))
 	} else {
 		collision, _ = s.lookup(name)
-		b.hidden, s.names[b.name].plain = s.names[b.name].plain, int32(len(s.bindings))
+		b.hidden = s.names[b.name].plain
+		s.names[b.name].plain = int32(len(s.bindings))
 		if stem, _ := splitNumber(name); len(stem) < len(name) {
 			b.stem = s.intern(stem)
 			s.names[b.stem].numbered++
@@ -135,7 +141,8 @@ func (s *scopes) bind(name string, ranged bool, b binding) (collision int32) {
 
 // open starts a scope and returns what close needs to end it.
 func (s *scopes) open() (outer int32) {
-	outer, s.start = s.start, int32(len(s.bindings))
+	outer = s.start
+	s.start = int32(len(s.bindings))
 	return outer
 }
 
@@ -151,7 +158,8 @@ func (s *scopes) close(outer int32) {
 			s.names[b.stem].numbered--
 		}
 	}
-	s.bindings, s.start = s.bindings[:s.start], outer
+	s.bindings = s.bindings[:s.start]
+	s.start = outer
 }
 
 // undeclared explains a name that nothing in scope declares.

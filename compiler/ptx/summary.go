@@ -25,7 +25,8 @@ func (r *Record) Ints(values ...int64) {
 func (r *Record) Flags(values ...bool) {
 	var bits int64
 	for _, v := range values {
-		if bits <<= 1; v {
+		bits <<= 1
+		if v {
 			bits |= 1
 		}
 	}
@@ -51,7 +52,8 @@ func (r *Record) Finish() Digest {
 // Declaration adds what a symbol is, but not its name, place or initial value.
 func (r *Record) Declaration(s *Symbol) {
 	f := s.Func
-	if r.Flags(f != nil); f == nil {
+	r.Flags(f != nil)
+	if f == nil {
 		r.variables([]Variable{*s.Var})
 		return
 	}
