@@ -134,12 +134,25 @@ func newModel(sm int) *Model {
 
 // Timing returns how the operation executes under the given modifiers.
 func (m *Model) Timing(op Op, mods Mods) Timing {
+	t := m.likelyTiming(op, mods)
+	t.lateUniform = t.Variable() && !readsUniformAtIssue[op]
+	// Neither ptxas nor Mesa has figures for these operands on every target.
+	switch op {
+	case IMADHi, VABSDIFF, VABSDIFF4, R2P:
+		t.p = stageUnknown
+	case CALL, BRX, ARRIVES, SYNCSArrive, SYNCSExch, SYNCSInval:
+		t.r, t.ur = stageUnknown, stageUnknown
+	}
+	return t
+}
+
+// likelyTiming times every operand as its class does.
+func (m *Model) likelyTiming(op Op, mods Mods) Timing {
 	class := op.Class(mods)
 	t := m.classes[class]
-	t.lateUniform = t.Variable() && !readsUniformAtIssue[op]
 	switch class {
 	case ClassFP16:
-		if op == HMNMX2 || op == VHMNMX || op == HSET2 || op == HSETP2 {
+		if op == HMNMX2 || op == HSET2 || op == HSETP2 {
 			t.r = stageHalfCompare
 		}
 	case ClassCS2R:
@@ -201,10 +214,10 @@ var readsUniformAtIssue = [NumOps]bool{
 	ATOM: true, ATOMS: true, RED: true, ARRIVES: true, MUFU: true,
 }
 
-// LeastTiming is Timing with the trust that ptxas puts in the order of reads. It is to Timing what
-// Least is to Cautious.
+// LeastTiming is Timing with the trust that ptxas puts in the order of reads, and with its class's stages for
+// an operand that has no figures. It is to Timing what Least is to Cautious.
 func (m *Model) LeastTiming(op Op, mods Mods) Timing {
-	t := m.Timing(op, mods)
+	t := m.likelyTiming(op, mods)
 	t.lateUniform = op == SYNCSExch
 	isLoad := op.Has(MayLoad) && op != RED
 	switch {
@@ -246,6 +259,8 @@ func (m *Model) memoryAccess(t *Timing, op Op, mods Mods) {
 	case LDGDEPBAR:
 		t.Interval = 0
 		t.LeastStall = 4 // as ptxas has before another one, or a barrier
+	case LDGSTS:
+		t.LeastStall = 2 // as ptxas has before it overwrites the predicates
 	case ARRIVES:
 		t.LeastStall = 3 // as ptxas has before a fence
 	}
@@ -400,7 +415,8 @@ func firstWideStage(width uint8, write bool) Stage {
 
 // Reuses reports whether the instruction gains from reuse flags.
 func (t *Timing) Reuses() bool {
-	return t.Pipe >= PipeALU && t.Pipe <= PipeTensor && !t.Variable() && t.Class != ClassPredicate && t.Class != ClassR2UR
+	isArithmetic := t.Pipe >= PipeALU && t.Pipe <= PipeTensor
+	return isArithmetic && !t.Variable() && t.Class != ClassPredicate && t.Class != ClassR2UR
 }
 
 // WritesInOrder reports whether the queue's instructions write their results in the order of their issue.

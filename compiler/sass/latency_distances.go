@@ -218,6 +218,9 @@ func (d *Distances) fillUniform() {
 func (d *Distances) fillHopper() {
 	d.RAW.column(stageHalfMMA, row{8, 8}, stageHalfMMA, stageDouble)
 
+	// DMMA writes as other instructions with a scoreboard do.
+	d.WAW.block(stages(stageALU, stageHalfToSingle), 6, stageDMMA)
+
 	// R2UR has no scoreboard there. It reads as the ALU does, and takes as long as a predicate does to reach a guard.
 	for earlier := stageALU; earlier <= stageDMMA; earlier++ {
 		d.RAW[earlier][stageR2UR] = d.RAW[earlier][stageALU]
@@ -244,9 +247,27 @@ func (d *Distances) addMargins(sm int) {
 		d.WAW[s][stageWideHigh] = d.WAW[s][stageWideLow]
 	}
 	d.WAW[stageWideLow] = d.WAW[stageWideHigh]
+	d.WAR.block(stages(stageMMATiny, stageDMMA), 2, stageLate, stageAddress)
+	d.WAR[stageMMASmall][stageFMA] = 5
+	d.WAR[stageFMA][stageCS2R] = 2
+
+	// These share a pipe, whose rate may be all that ptxas has in mind.
+	sharePipe := func(a, b Stage) {
+		for _, t := range [...]*stageTable{&d.WAW, &d.WAR} {
+			t[a][b] = max(t[a][b], 2)
+			t[b][a] = max(t[b][a], 2)
+		}
+	}
+	sharePipe(stageHalfCompare, stageALU)
+	sharePipe(stageHalfToSingle, stageFMA)
+	d.WAR.column(stageWideLow, row{4, 4}, stageHalfToSingle)
 	if sm == 90 {
+		sharePipe(stageHalf, stageFMA)
+		sharePipe(stageFMA, stageFMA)
+		d.WAW.column(stageWideLow, row{4, 4}, stageFMA)
 		// ptxas leaves 7 too, but never before the first register of an operand in the corpus.
 		d.RAW.block(stages(stageFMA, stageWideHigh), 8, stages(stageMMATiny, stageDMMA)...)
+		d.RAW[stageDouble][stageLate] = 10 // likewise, before a conversion
 	}
 }
 

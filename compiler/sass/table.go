@@ -41,7 +41,7 @@ var table = [NumOps]entry{
 	HMUL2:  {"HMUL2", ClassFP16, Commutative, NoSpace, codes{0x32}, defineHMUL2},
 	HFMA2:  {"HFMA2", ClassFP16, Commutative, NoSpace, codes{0x31, 0x35}, defineHFMA2},
 	HMNMX2: {"HMNMX2", ClassFP16, Commutative, NoSpace, codes{0x40}, defineHMNMX2},
-	VHMNMX: {"VHMNMX", ClassFP16, Commutative | fromSM90, NoSpace, codes{0x47}, defineHMNMX2},
+	VHMNMX: {"VHMNMX", ClassALU, Commutative | fromSM90, NoSpace, codes{0x47}, defineHMNMX2},
 	HSET2:  {"HSET2", ClassFP16, 0, NoSpace, codes{0x33}, defineHalfCompare},
 	HSETP2: {"HSETP2", ClassFP16, 0, NoSpace, codes{0x34}, defineHalfCompare},
 

@@ -64,6 +64,7 @@ const (
 	settlesFirst  // every fixed latency is over before it issues
 	holds         // it never yields
 	yields        // it always does
+	waitsBefore   // its waits go on a NOP before it
 )
 
 // Set gives a kernel's instructions their stalls, yields, scoreboards and reuse flags, in place.
@@ -270,6 +271,9 @@ func (c *Controller) setStalls() (grows bool) {
 		if n.jump >= 0 || n.flags&settles != 0 {
 			n.lead, n.gap = n.lead+n.gap, 0
 		}
+		if in.Wait != 0 && n.flags&waitsBefore != 0 {
+			n.lead = max(n.lead, 1)
+		}
 		grows = grows || n.gap > 0 || n.lead > 0 || n.flushes > 0
 	}
 	return grows
@@ -288,6 +292,10 @@ func (c *Controller) expand(insts []sass.Inst) ([]sass.Inst, []int32) {
 		n := &c.nodes[i]
 		c.moved[i] = int32(len(out))
 		pad(n.lead)
+		if n.lead > 0 && n.flags&waitsBefore != 0 {
+			out[len(out)-1].Wait = insts[i].Wait
+			insts[i].Wait = 0
+		}
 		for range n.flushes {
 			out = append(out, sass.Inst{Op: sass.LDS, Guard: sass.NotPT, Control: sass.Control{Stall: 1}})
 		}

@@ -100,7 +100,7 @@ func TestOnlyTheSlowPathWaitsForLoads(t *testing.T) {
 		RET.REL.NODEC R20 0x0;`)
 	load, call, ret := insts[0].WriteSB.Mask(), find(insts, sass.CALL), find(insts, sass.RET)
 	if _, waits := cyclesAndWaits(insts, 0, 4); waits&load != 0 || insts[call].Wait&load == 0 {
-		t.Errorf("the fast path waits for %06b, the call for %06b, and the load sets %06b", waits, insts[call].Wait, load)
+		t.Errorf("the fast path waits for %b, the call for %b, and the load sets %b", waits, insts[call].Wait, load)
 	}
 	if insts[1].Stall < 3 || insts[2].Stall < 5 {
 		t.Errorf("the mask stalls %d and its test %d", insts[1].Stall, insts[2].Stall)

@@ -36,12 +36,16 @@ func rulesOf(in *sass.Inst, sm int) nodeFlags {
 		}
 	case sass.EXIT:
 		return switchesLanes | settles
-	case sass.BREAK, sass.YIELD, sass.NANOSLEEP:
+	case sass.BREAK:
+		return switchesLanes | holds | waitsBefore
+	case sass.YIELD, sass.NANOSLEEP:
 		return switchesLanes | holds
 	case sass.BAR, sass.B2R, sass.BMOV, sass.BMOVToB, sass.MEMBAR:
 		return holds
-	case sass.LEPC, sass.DEPBAR:
+	case sass.LEPC:
 		return yields
+	case sass.DEPBAR:
+		return yields | waitsBefore
 	case sass.NOP:
 		return drains // it follows an acquiring load, as CCTL.IVALL does at wider scopes
 	case sass.CCTL:
