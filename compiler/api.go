@@ -25,10 +25,14 @@ type Options struct {
 
 	// The fields below never change the output.
 
-	Cache     Cache                                 // reuses work between calls, if not nil
-	Cores     chan struct{}                         // its capacity bounds the kernels compiled at once, across calls; nil means every core
-	CheckIR   bool                                  // runs the IR checkers after every pass
-	TracePass func(pass string, took time.Duration) // called from several goroutines, if not nil
+	// Cache, if not nil, reuses work between calls.
+	Cache Cache
+	// Cores bounds, by its capacity, the kernels that are compiled at once across calls. nil means every core.
+	Cores chan struct{}
+	// CheckIR runs the IR checkers after every pass.
+	CheckIR bool
+	// TracePass, if not nil, is told each pass's time. It is called from several goroutines.
+	TracePass func(pass string, took time.Duration)
 }
 
 func (o *Options) serializes() bool { return o.Unoptimized || o.Debug.Serialize }

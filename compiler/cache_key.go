@@ -32,7 +32,9 @@ func scanCached(source Source, cache Cache) (*ptx.Module, error) {
 }
 
 // compileCached is compile, but takes a kernel from the cache if nothing that it depends on has changed.
-func (p *pipeline) compileCached(program *link.Program, symbol *link.Symbol, options *Options) (*compiledKernel, error) {
+func (p *pipeline) compileCached(
+	program *link.Program, symbol *link.Symbol, options *Options,
+) (*compiledKernel, error) {
 	if options.Cache == nil || options.Debug.active() {
 		return p.compile(program, symbol, options)
 	}

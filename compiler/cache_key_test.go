@@ -158,7 +158,8 @@ func TestCachedEqualsColdAfterRandomEdits(t *testing.T) {
 		want, wantErr := compiler.Compile(t.Context(), sources, cold)
 		got, gotErr := compiler.Compile(t.Context(), sources, warm)
 		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
-			t.Fatalf("round %d: cached (error %v) differs from cold (error %v) for\n%s\n%s", round, gotErr, wantErr, sources[0].Data, sources[1].Data)
+			t.Fatalf("round %d: cached (error %v) differs from cold (error %v) for\n%s\n%s", round, gotErr, wantErr,
+				sources[0].Data, sources[1].Data)
 		}
 		if wantErr == nil {
 			built++
@@ -200,7 +201,8 @@ $L__BB%[2]d_1: // callseq %[2]d
 
 func TestOnlyTheEditedKernelIsCompiledAgain(t *testing.T) {
 	var compiled atomic.Int32
-	options := compiler.Options{Target: target.SM86, Cache: cache.New(64 << 20), TracePass: func(pass string, _ time.Duration) {
+	options := compiler.Options{Target: target.SM86, Cache: cache.New(64 << 20), TracePass: func(pass string,
+		_ time.Duration) {
 		if pass == "lower" {
 			compiled.Add(1)
 		}

@@ -141,7 +141,10 @@ func assemble(program *link.Program, kernels []*compiledKernel) (*cubin.Module, 
 		}
 		module.Kernels = append(module.Kernels, kernel)
 		result.Kernels = append(result.Kernels, KernelReport{
-			Name: kernel.Name, SpillStoreBytes: compiled.spillStoreBytes, SpillLoadBytes: compiled.spillLoadBytes, Functions: compiled.facts.Functions,
+			Name:            kernel.Name,
+			SpillStoreBytes: compiled.spillStoreBytes,
+			SpillLoadBytes:  compiled.spillLoadBytes,
+			Functions:       compiled.facts.Functions,
 		})
 		result.Sources[symbol.Module].Used = true
 		for _, imported := range compiled.facts.Imports {

@@ -26,9 +26,11 @@ func variedKernels(n int) (kernels []string) {
 			crowd(1+r.IntN(60), loadOwn, mixIn),
 			crowd(1+r.IntN(40), "ld.global.u32 l#, [data+4*#]; setp.lt.u32 g#, l#, a;", "@g# "+mixIn),
 			summing("0", "1", "lt.u32", "a", fmt.Sprintf("add.f64 X, X, %d.1;", i)),
-			fillCell + "setp.lt.u32 p, a, b; @p bra L; div.rn.f32 x, a, b; shfl.sync.up.b32 x, x, 1, 0, -1; ret; L: shfl.sync.up.b32 x, b, 1, 0, -1;",
+			fillCell + "setp.lt.u32 p, a, b; @p bra L; div.rn.f32 x, a, b; shfl.sync.up.b32 x, x, 1, 0, -1; ret; " +
+				"L: shfl.sync.up.b32 x, b, 1, 0, -1;",
 		}[r.IntN(4)])
-		kernels = append(kernels, strings.Replace(strings.TrimPrefix(text, ptxHeader), ".entry trial", fmt.Sprint(".entry k", i), 1))
+		kernels = append(kernels, strings.Replace(strings.TrimPrefix(text, ptxHeader), ".entry trial",
+			fmt.Sprint(".entry k", i), 1))
 	}
 	return kernels
 }
@@ -38,7 +40,8 @@ func TestOutputIsTheSameOnOneCoreAndOnMany(t *testing.T) {
 	text := ptxHeader + strings.Join(variedKernels(24), "\n")
 	want := compileText(t, text, compiler.Options{Target: target.SM86, Cores: make(chan struct{}, 1)}).Cubin
 	for range 3 {
-		if got := check(compiler.Compile(t.Context(), ptxSource(text), compiler.Options{Target: target.SM86}))(t).Cubin; !bytes.Equal(got, want) {
+		if got := check(compiler.Compile(t.Context(), ptxSource(text),
+			compiler.Options{Target: target.SM86}))(t).Cubin; !bytes.Equal(got, want) {
 			t.Fatal("the cubins differ")
 		}
 	}
@@ -47,14 +50,16 @@ func TestOutputIsTheSameOnOneCoreAndOnMany(t *testing.T) {
 func TestAKernelDoesNotDependOnThoseBeforeIt(t *testing.T) {
 	kernelsOf := func(texts ...string) []cubin.Kernel {
 		source := ptxSource(ptxHeader + strings.Join(texts, "\n"))
-		result := check(compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM90, Cores: make(chan struct{}, 1)}))(t)
+		result := check(compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM90,
+			Cores: make(chan struct{}, 1)}))(t)
 		return check(cubin.Read(result.Cubin))(t).Kernels
 	}
 	texts := variedKernels(16)
 	for i, together := range kernelsOf(texts...) {
 		runtime.GC() // twice, to empty the pool of scratch memory
 		runtime.GC()
-		if alone := kernelsOf(texts[i])[0]; alone.Name != together.Name || !bytes.Equal(alone.Code, together.Code) || !bytes.Equal(alone.Constants, together.Constants) {
+		if alone := kernelsOf(texts[i])[0]; alone.Name != together.Name || !bytes.Equal(alone.Code, together.Code) ||
+			!bytes.Equal(alone.Constants, together.Constants) {
 			t.Errorf("%s differs when it is compiled alone", together.Name)
 		}
 	}
@@ -65,11 +70,12 @@ func TestAnInternalErrorNamesTheKernelAndThePass(t *testing.T) {
 	want := check(compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM86}))(t)
 	for _, pass := range []string{"lower", "simplify-1", "select", "allocate", "verify"} {
 		// The tracer runs within the pass, so its panic stands in for one of the compiler's own.
-		result, err := compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM86, TracePass: func(name string, _ time.Duration) {
-			if name == pass {
-				panic("planted fault")
-			}
-		}})
+		result, err := compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM86,
+			TracePass: func(name string, _ time.Duration) {
+				if name == pass {
+					panic("planted fault")
+				}
+			}})
 		var internal *compiler.InternalError
 		if result != nil || !errors.As(err, &internal) {
 			t.Fatalf("%s: got %v", pass, err)
@@ -79,7 +85,8 @@ func TestAnInternalErrorNamesTheKernelAndThePass(t *testing.T) {
 				t.Errorf("no %q in: %v", part, err)
 			}
 		}
-		if got := check(compiler.Compile(t.Context(), source, compiler.Options{Target: target.SM86}))(t); !bytes.Equal(got.Cubin, want.Cubin) {
+		if got := check(compiler.Compile(t.Context(), source,
+			compiler.Options{Target: target.SM86}))(t); !bytes.Equal(got.Cubin, want.Cubin) {
 			t.Errorf("a fault in %s changed the next compilation", pass)
 		}
 	}
@@ -94,7 +101,8 @@ func TestCancellationStopsTheWorkAndFreesTheCore(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		var started atomic.Int32
-		options := compiler.Options{Target: target.SM86, Cores: make(chan struct{}, 1), TracePass: func(pass string, _ time.Duration) {
+		options := compiler.Options{Target: target.SM86, Cores: make(chan struct{}, 1), TracePass: func(pass string,
+			_ time.Duration) {
 			if pass == "lower" {
 				started.Add(1)
 			}

@@ -12,15 +12,20 @@ func TestFlattening(t *testing.T) {
 	const test = "setp.lt.u32 p, a, b; @p bra L;"
 	setting{declarations: ".const .u32 table[4] = {1, 2, 3, 4};"}.run(t, []trial{
 		{"an if", test + "mul.hi.u32 x, a, c; L:", "no BRA"},
-		{"an if and an else", test + "mul.hi.u32 x, a, c; bra M; L: st.global.u32 [own], d; mov.u32 x, b; M:", `no BRA; @!?P\d STG`},
-		{"nested ifs", test + "setp.lt.u32 q, a, c; @q bra M; st.global.u32 [own], d; M: st.global.u32 [own+4], c; L:", "no BRA"},
-		{"a load that could fault", "setp.gt.u32 p, a, 100; @p bra L; mad.wide.u32 T, a, 4, data; ld.global.nc.u32 x, [T]; L:", `no BRA; @!?P\d LDG`},
-		{"a constant that could fault", "setp.gt.u32 p, a, 3; @p bra L; mov.u32 t, table; mad.lo.u32 t, a, 4, t; ld.const.u32 x, [t]; L:", `no BRA; @!?P\d LDC`},
+		{"an if and an else", test + "mul.hi.u32 x, a, c; bra M; L: st.global.u32 [own], d; mov.u32 x, b; M:",
+			`no BRA; @!?P\d STG`},
+		{"nested ifs", test + "setp.lt.u32 q, a, c; @q bra M; st.global.u32 [own], d; M: st.global.u32 [own+4], c; L:",
+			"no BRA"},
+		{"a load that could fault", "setp.gt.u32 p, a, 100; @p bra L; mad.wide.u32 T, a, 4, data; " +
+			"ld.global.nc.u32 x, [T]; L:", `no BRA; @!?P\d LDG`},
+		{"a constant that could fault", "setp.gt.u32 p, a, 3; @p bra L; mov.u32 t, table; mad.lo.u32 t, a, 4, t; " +
+			"ld.const.u32 x, [t]; L:", `no BRA; @!?P\d LDC`},
 		{"a long arm", test + repeat(30, "mul.hi.u32 a, a, c;") + "mov.u32 x, a; L:", "BRA"},
 		{"a vote", test + "activemask.b32 x; L:", "BRA"},
 		{"a trap", "setp.eq.u32 p, n, 37; @p bra L; trap; L:", "BPT; no @.*BPT"},
 		{"two conditions", test + "setp.lt.u32 q, a, c; @q bra L; activemask.b32 x; L:", "1 BRA"},
-		{"a costly second condition", test + repeat(12, "mul.hi.u32 c, c, c;") + "setp.lt.u32 q, a, c; @q bra L; activemask.b32 x; L:", "2 BRA"},
+		{"a costly second condition", test + repeat(12, "mul.hi.u32 c, c, c;") +
+			"setp.lt.u32 q, a, c; @q bra L; activemask.b32 x; L:", "2 BRA"},
 	})
 }
 
@@ -39,10 +44,13 @@ func TestUnrolling(t *testing.T) {
 		{"until equal", few + "mad.lo.u32 u, u, 3, 3;" + summing("0", "3", "ne.u32", "u", ""), "loop: 5 LDG"},
 		{"until equal, through zero", few + "not.b32 u, u;" + summing("3", "-1", "ne.u32", "u", ""), "loop: 5 LDG"},
 		{"by a step in a register", few + "add.u32 u, u, 1;" + summing("0", "u", "lt.u32", "n", ""), "loop: 5 LDG"},
-		{"by a step that wraps", few + "shl.b32 u, u, 27; add.u32 u, u, 0x10000001;" + summing("0", "u", "lt.u32", "0x70000000", ""), "loop: 5 LDG"},
+		{"by a step that wraps", few + "shl.b32 u, u, 27; add.u32 u, u, 0x10000001;" + summing("0", "u", "lt.u32",
+			"0x70000000", ""), "loop: 5 LDG"},
 		{"by a negative step in a register", few + "not.b32 v, u;" + summing("n", "v", "lt.u32", "100", ""), "loop: 5 LDG"},
-		{"to the largest bound", few + "sub.u32 u, 0x7ffffffe, u;" + summing("u", "1", "lt.s32", "0x7fffffff", ""), "loop: 5 LDG"},
-		{"to a bound near the least", few + "add.u32 u, u, 0x80000000;" + summing("0x80000000", "1", "lt.s32", "u", ""), "loop: 5 LDG"},
+		{"to the largest bound", few + "sub.u32 u, 0x7ffffffe, u;" + summing("u", "1", "lt.s32", "0x7fffffff", ""),
+			"loop: 5 LDG"},
+		{"to a bound near the least", few + "add.u32 u, u, 0x80000000;" + summing("0x80000000", "1", "lt.s32", "u", ""),
+			"loop: 5 LDG"},
 		{"down to a bound near the largest", few + "not.b32 u, u;" + summing("-1", "-1", "gt.u32", "u", ""), "loop: 5 LDG"},
 		{"a known length", summing("0", "1", "lt.u32", "6", ""), "no BRA; 6 LDG"},
 		{"a known length that wraps", summing("-3", "1", "ne.u32", "2", ""), "no BRA; 5 LDG"},
@@ -51,7 +59,8 @@ func TestUnrolling(t *testing.T) {
 		{"nounroll with a known length", summing("0", "1", "lt.u32", "4", `.pragma "nounroll";`), "1 LDG"},
 		{"a barrier", summing("0", "1", "lt.u32", "n", "bar.sync 0;"), "1 LDG"},
 		{"a bound that moves", "mov.u32 u, n;" + summing("0", "1", "lt.s32", "u", "sub.u32 u, u, 2;"), "1 LDG"},
-		{"a search", "mov.u64 T, data; L: ld.global.u32 x, [T]; add.u64 T, T, 4; setp.gt.u32 p, x, 0x10000000; @p bra L;", "1 LDG"},
+		{"a search", "mov.u64 T, data; L: ld.global.u32 x, [T]; add.u64 T, T, 4; setp.gt.u32 p, x, 0x10000000; @p bra L;",
+			"1 LDG"},
 	})
 }
 
@@ -61,21 +70,26 @@ func TestHoisting(t *testing.T) {
 	}
 	setting{}.run(t, []trial{
 		{"arithmetic", loop("mul.hi.u32 t, a, b; popc.b32 t, t; mad.lo.u32 x, x, 3, t;"), "loop: no IMAD.HI|POPC"},
-		{"out of two loops", "mov.u32 v, 0; M:" + loop("popc.b32 t, a; mad.lo.u32 x, x, 3, t;") + "add.u32 v, v, 20; setp.lt.u32 q, v, n; @q bra M;", "loop: no POPC"},
+		{"out of two loops", "mov.u32 v, 0; M:" + loop("popc.b32 t, a; mad.lo.u32 x, x, 3, t;") +
+			"add.u32 v, v, 20; setp.lt.u32 q, v, n; @q bra M;", "loop: no POPC"},
 		{"what varies", loop("popc.b32 t, i; mad.lo.u32 x, x, 3, t;"), "loop: POPC"},
-		{"a load of what the loop writes", loop("ld.global.u32 t, [own]; add.u32 t, t, i; st.global.u32 [own], t;"), "loop: LDG"},
+		{"a load of what the loop writes", loop("ld.global.u32 t, [own]; add.u32 t, t, i; st.global.u32 [own], t;"),
+			"loop: LDG"},
 		{"a load that never runs", loop("setp.gt.u32 q, i, 100; @q ld.global.nc.u32 x, [A];"), "loop: LDG"},
 		{"a vote", "and.b32 n, tid, 7;" + loop("activemask.b32 t; mad.lo.u32 x, x, 3, t;"), "loop: VOTE"},
 	})
 	setting{directives: ".maxnreg 24"}.run(t, []trial{
-		{"more than the registers hold", loop(repeat(40, "mul.hi.u32 t, a, 1#7; mad.lo.u32 x, x, t, i;")), "loop: IMAD.HI; no STL"},
+		{"more than the registers hold", loop(repeat(40, "mul.hi.u32 t, a, 1#7; mad.lo.u32 x, x, t, i;")),
+			"loop: IMAD.HI; no STL"},
 	})
 }
 
 func TestLoopUpdates(t *testing.T) {
-	const start, end = `mov.u32 i, 0; L: .pragma "nounroll"; add.u32 u, i, 5;`, "mov.u32 i, u; setp.lt.u32 p, i, n; @p bra L;"
+	const start, end = `mov.u32 i, 0; L: .pragma "nounroll"; add.u32 u, i, 5;`,
+		"mov.u32 i, u; setp.lt.u32 p, i, n; @p bra L;"
 	setting{}.run(t, []trial{
 		{"after the last use of the old value", start + "mad.lo.u32 x, x, 3, i; xor.b32 x, x, i;" + end, "loop: no MOV"},
-		{"not after a store of the new one", start + "st.volatile.global.u32 [own], u; st.volatile.global.u32 [own+4], i;" + end, "loop: MOV"},
+		{"not after a store of the new one", start +
+			"st.volatile.global.u32 [own], u; st.volatile.global.u32 [own+4], i;" + end, "loop: MOV"},
 	})
 }

@@ -54,7 +54,8 @@ func TestConvergenceBarriers(t *testing.T) {
 		{"a break from within an if", "mov.u32 i, 0; L: setp.lt.u32 p, a, b; @p bra M;" + stays +
 			"setp.gt.u32 q, i, tid; @q bra N;" + stays + countsLanes + "N: activemask.b32 x;", "BREAK"},
 		{"a store and an exit from within an if", "setp.lt.u32 p, a, b; @p bra L;" + stays +
-			"setp.lt.u32 q, a, c; @q bra M; st.global.u32 [own], d; exit; M:" + stays + "L: activemask.b32 x;", "1 BSSY; no BREAK"},
+			"setp.lt.u32 q, a, c; @q bra M; st.global.u32 [own], d; exit; M:" + stays + "L: activemask.b32 x;",
+			"1 BSSY; no BREAK"},
 		{"a sleep and an exit from within an if", "setp.lt.u32 p, a, b; @p bra L;" + stays +
 			"setp.lt.u32 q, a, c; @q bra M; nanosleep.u32 9; exit; M:" + stays + "L: activemask.b32 x;", "1 BREAK"},
 		{"a loop with two entries", "mov.u32 i, 0; setp.lt.u32 p, a, b; @p bra M;" +
@@ -78,7 +79,8 @@ func TestWhereTheWarpIsProvenTogether(t *testing.T) {
 		{"after an exit", upperHalf + "@p exit;" + shuffle, bare},
 		{"in a uniform loop", "mov.u32 i, 0; L: shfl.sync.bfly.b32 x, i, 1, 31, -1;" + nextTurn, bare},
 		{"after a branch on one address", oneWord + onOdd + shuffle, bare + "|BSSY"},
-		{"after a call that lanes went round", parts + "call (y), plain, (a); call (y), plain, (y); L:" + shuffle, "no BRA.DIV"},
+		{"after a call that lanes went round", parts + "call (y), plain, (a); call (y), plain, (y); L:" + shuffle,
+			"no BRA.DIV"},
 		{"after a block barrier", parts + "nanosleep.u32 9; L: bar.sync 0;" + shuffle, "WARPSYNC < BAR; no BRA.DIV"},
 		{"after an inner break, by a WARPSYNC", "mov.u32 i, 0; L: setp.lt.u32 p, a, b; @p bra M;" + stays +
 			"setp.gt.u32 q, i, tid; @q bra N;" + stays + "M:" + stays + nextTurn + "N:" + shuffle,
@@ -131,10 +133,12 @@ func TestAnyTwoSitesPair(t *testing.T) {
 	const start = upperHalf + `shr.u32 t, tid, 10; not.b32 u, t; add.u32 v, t, 31;
 		xor.b32 t, tid, 16; mov.u32 i, tile; mad.lo.u32 i, t, 64, i;`
 	places := map[string]string{
-		"in two arms":          "@p bra L; FIRST bra M; L: SECOND M:",
-		"after a join":         "@p bra L; FIRST L: @!p bra M; SECOND M:",
-		"in and after a loop":  "@p bra M; L: .pragma \"nounroll\"; FIRST setp.gt.u32 r, n, 99; @r bra L; bra N; M: SECOND N:",
-		"in different turns":   "mov.u32 t, 0; L: setp.eq.xor.u32 r, t, 0, p; @r bra M; SECOND M: add.u32 t, t, 37; setp.le.u32 r, t, n; @r bra L;",
+		"in two arms":  "@p bra L; FIRST bra M; L: SECOND M:",
+		"after a join": "@p bra L; FIRST L: @!p bra M; SECOND M:",
+		"in and after a loop": "@p bra M; L: .pragma \"nounroll\"; FIRST setp.gt.u32 r, n, 99; @r bra L; bra N; " +
+			"M: SECOND N:",
+		"in different turns": "mov.u32 t, 0; L: setp.eq.xor.u32 r, t, 0, p; @r bra M; SECOND M: add.u32 t, t, 37; " +
+			"setp.le.u32 r, t, n; @r bra L;",
 		"after an early round": "@!p bra L; SECOND bra N; L: nanosleep.u32 5; FIRST N:",
 	}
 	for _, pair := range pairs {
@@ -177,7 +181,8 @@ func TestRunTimeChecks(t *testing.T) {
 	const butterfly = "shfl.sync.bfly.b32 t, x, 1#, 31, -1; add.u32 x, x, t;"
 	convergenceSetting.run(t, []trial{
 		{"one for a run", sleeps + "mov.u32 x, a;" + repeat(5, butterfly), "1 BRA.DIV; 5 CALL; 6 SHFL; EXIT < CALL"},
-		{"another after a long gap", sleeps + shuffle + repeat(40, "mul.hi.u32 x, x, b;") + repeat(1, butterfly), "2 BRA.DIV"},
+		{"another after a long gap", sleeps + shuffle + repeat(40, "mul.hi.u32 x, x, b;") + repeat(1, butterfly),
+			"2 BRA.DIV"},
 		{"one routine for two sides", "setp.lt.u32 p, a, b; @p bra L;" + shuffle +
 			"bra M; L: shfl.sync.bfly.b32 y, b, 1, 31, -1; M:", "1 WARPSYNC; 2 CALL"},
 		{"opposite guards", upperHalf + "@p shfl.sync.bfly.b32 x, a, 16, 31, -1; @!p shfl.sync.bfly.b32 y, b, 16, 31, -1;",
@@ -193,8 +198,10 @@ func TestRunTimeChecks(t *testing.T) {
 	// The lower half shuffles alone first, at the very site where the upper half already waits for it.
 	const rounds = `mov.u32 x, a; selp.u32 u, -1, 0xffff, p; selp.u32 w, 16, 1, p;
 		L: shfl.sync.bfly.b32 x, x, w, 31, u; setp.ne.u32 q, u, -1; mov.u32 u, -1; mov.u32 w, 16; @q bra L;`
-	const inTurn = "mov.u32 x, a; @!p shfl.sync.bfly.b32 x, x, 1, 31, 0xffff; bar.sync 0; shfl.sync.bfly.b32 x, x, 16, 31, -1;"
-	setting{reference: strings.NewReplacer(rounds, inTurn)}.run(t, []trial{{"two masks at one site", upperHalf + rounds, "MATCH"}})
+	const inTurn = "mov.u32 x, a; @!p shfl.sync.bfly.b32 x, x, 1, 31, 0xffff; bar.sync 0; " +
+		"shfl.sync.bfly.b32 x, x, 16, 31, -1;"
+	setting{reference: strings.NewReplacer(rounds, inTurn)}.run(t,
+		[]trial{{"two masks at one site", upperHalf + rounds, "MATCH"}})
 }
 
 func TestYields(t *testing.T) {
@@ -212,8 +219,10 @@ func TestYields(t *testing.T) {
 		{"not in a loop of plain loads", start + "ld.global.u32 x, [own]; st.global.u32 [own], i;" + nextTurn, "no YIELD"},
 		{"not in a loop of reductions", start + "red.global.add.u32 [own], i;" + nextTurn, "no YIELD"},
 		{"not around a call that computes", start + "call (x), plain, (x); call (x), plain, (x);" + nextTurn, "no YIELD"},
-		{"not in a retry", "st.shared.u32 [cell], 0; atom.shared.add.f32 x, [cell], 1.0;" + shuffle, "ATOMS.CAST; no YIELD|BRA.DIV"},
-		{"around a retry", "st.shared.u32 [cell], 0;" + start + "atom.shared.add.f32 x, [cell], 1.0; activemask.b32 y;" + nextTurn,
+		{"not in a retry", "st.shared.u32 [cell], 0; atom.shared.add.f32 x, [cell], 1.0;" + shuffle,
+			"ATOMS.CAST; no YIELD|BRA.DIV"},
+		{"around a retry", "st.shared.u32 [cell], 0;" + start + "atom.shared.add.f32 x, [cell], 1.0; activemask.b32 y;" +
+			nextTurn,
 			"1 YIELD; YIELD < BSSY"},
 	})
 }

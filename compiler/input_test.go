@@ -16,7 +16,8 @@ import (
 func TestHowAFileWasSavedDoesNotChangeTheCubin(t *testing.T) {
 	clean := string(numberedModule(2, 0, -1)[0].Data)
 	build := func(name, text string) []byte {
-		result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: name, Data: []byte(text)}}, compiler.Options{Target: target.SM86, LineInfo: true})
+		result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: name, Data: []byte(text)}},
+			compiler.Options{Target: target.SM86, LineInfo: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -53,14 +54,18 @@ func FuzzCompile(f *testing.F) {
 		f.Fatal(err)
 	}
 	for line := range strings.Lines(string(instructions)) {
-		f.Add([]byte(".version 9.0 .target sm_90\n.global .b64 v_global[8]; .const .b64 v_const[8]; .shared .b64 v_shared[8]; .func v_func() {}\n" +
-			".entry k(.param .b64 v_param[2]) { .local .b64 v_local[8]; .reg .pred pred_<8>; .reg .b8 b8_<8>; .reg .b16 b16_<8>, f16_<8>;\n" +
-			".reg .b32 b32_<8>, u32_<8>, s32_<8>, f32_<8>, f16x2_<8>; .reg .b64 b64_<8>, u64_<8>, s64_<8>, f64_<8>; .reg .b128 b128_<8>;\n" + line + "}"))
+		f.Add([]byte(".version 9.0 .target sm_90\n.global .b64 v_global[8]; .const .b64 v_const[8]; " +
+			".shared .b64 v_shared[8]; .func v_func() {}\n" +
+			".entry k(.param .b64 v_param[2]) { .local .b64 v_local[8]; .reg .pred pred_<8>; .reg .b8 b8_<8>; " +
+			".reg .b16 b16_<8>, f16_<8>;\n" +
+			".reg .b32 b32_<8>, u32_<8>, s32_<8>, f32_<8>, f16x2_<8>; .reg .b64 b64_<8>, u64_<8>, s64_<8>, f64_<8>; " +
+			".reg .b128 b128_<8>;\n" + line + "}"))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		sources := []compiler.Source{{Name: "a.ptx", Data: text}, {Name: "library.ptx", Data: library.text()}}
 		var placed *diag.Error
-		if _, err := compiler.Compile(t.Context(), sources, compiler.Options{Target: target.SM90, CheckIR: true}); err != nil && !errors.As(err, &placed) {
+		if _, err := compiler.Compile(t.Context(), sources, compiler.Options{Target: target.SM90,
+			CheckIR: true}); err != nil && !errors.As(err, &placed) {
 			t.Fatal(err)
 		}
 	})
@@ -74,7 +79,8 @@ func TestErrorsOfManyKernelsAreTheSameOnEveryRun(t *testing.T) {
 		t.Fatal(want)
 	}
 	for range 20 {
-		if _, got := compiler.Compile(t.Context(), sources, compiler.Options{Target: target.SM86}); got == nil || got.Error() != want.Error() {
+		if _, got := compiler.Compile(t.Context(), sources, compiler.Options{Target: target.SM86}); got == nil ||
+			got.Error() != want.Error() {
 			t.Fatalf("got\n%v\nwant\n%v", got, want)
 		}
 	}

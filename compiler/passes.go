@@ -66,7 +66,10 @@ var stages = [...]stage{
 			name: "place-barriers", run: func(p *pipeline) { p.converger.PlaceBarriers() }, kind: required,
 			rule: "lanes that part meet again at a convergence barrier",
 		},
-		{name: "check-collectives", run: func(p *pipeline) { p.converger.CheckCollectives() }, kind: required, gives: ir.Converged},
+		{
+			name: "check-collectives", run: func(p *pipeline) { p.converger.CheckCollectives() }, kind: required,
+			gives: ir.Converged,
+		},
 	}},
 	{(*pipeline).startGenerating, []pass{
 		{name: "select", run: func(p *pipeline) { p.selector.SelectAll() }, kind: required, gives: ir.Selected},
@@ -87,7 +90,8 @@ var stages = [...]stage{
 	}},
 	{nil, []pass{
 		{name: "join", run: (*pipeline).join, kind: required, rule: "a kernel's functions lie in one sequence"},
-		{name: "control-codes", run: (*pipeline).setControlCodes, kind: required, rule: "each instruction has its stalls and waits"},
+		{name: "control-codes", run: (*pipeline).setControlCodes, kind: required,
+			rule: "each instruction has a control code"},
 		{name: "verify", run: (*pipeline).verify, kind: required, rule: "all code is proven free of hazards"},
 		{name: "encode", run: (*pipeline).encode, kind: required, rule: "each instruction is encoded"},
 	}},
@@ -107,7 +111,7 @@ var passOrder = [...]struct{ first, then, because string }{
 	{"fold-offsets-32", "promote-frame", "a slot of the frame is known by its offset from the stack pointer"},
 	{"promote-frame", "vectorize", "a merged access spans several slots"},
 	{"vectorize", "unify-returns", "no pass may move code between divergent paths once convergence is settled"},
-	{"insert-yields", "check-collectives", "a BSYNC does not wait for lanes that yield, so the proof has to see every YIELD"},
+	{"insert-yields", "check-collectives", "the proof has to see every YIELD, since BSYNC does not wait for it"},
 	{"place-barriers", "check-collectives", "the proof reads the barriers that are there"},
 	{"check-collectives", "select", "the checks and the shared routines are made of generic operations"},
 	{"select", "predicate", "it rewrites SEL instructions"},

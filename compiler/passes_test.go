@@ -93,7 +93,10 @@ func runOnText(t *testing.T, text string) string {
 		dump:    new(strings.Builder),
 	}
 	for _, s := range stages {
-		s.passes = slices.DeleteFunc(slices.Clone(s.passes), func(step pass) bool { return !slices.Contains(names, step.name) })
+		s.passes = slices.DeleteFunc(slices.Clone(s.passes), func(step pass) bool {
+			return !slices.Contains(names,
+				step.name)
+		})
 		if len(s.passes) > 0 {
 			p.runStage(&s)
 		}

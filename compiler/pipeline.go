@@ -67,8 +67,11 @@ type functionState struct {
 }
 
 // compile runs the whole pipeline on a kernel.
-func (p *pipeline) compile(program *link.Program, symbol *link.Symbol, options *Options) (kernel *compiledKernel, err error) {
-	p.kernelState = kernelState{program: program, symbol: symbol, options: options, clock: startClock(options), dump: p.dump}
+func (p *pipeline) compile(
+	program *link.Program, symbol *link.Symbol, options *Options,
+) (kernel *compiledKernel, err error) {
+	p.kernelState = kernelState{program: program, symbol: symbol, options: options, dump: p.dump}
+	p.clock = startClock(options)
 	defer func() {
 		if cause := recover(); cause != nil {
 			kernel = nil

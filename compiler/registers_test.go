@@ -30,12 +30,16 @@ func TestRegisterPressure(t *testing.T) {
 		{"values that can be made again", crowd(40, "xor.b32 l#, a, 1#;", mixIn) + "mov.u32 y, a;", "no STL; loop: LOP3"},
 		{"values that are made only once", crowd(10, "xor.b32 l#, a, 1#;", mixIn) + "mov.u32 y, a;", "loop: no LOP3"},
 		{"values that the warp shares", crowd(40, "ld.global.u32 l#, [data+4*#];", mixIn), "R2UR; no STL"},
-		{"shared values as operands", crowd(40, "ld.global.u32 l#, [data+4*#];", "mul.hi.u32 t, l#, i; xor.b32 x, x, t;"), "loop: IMAD.HI.*UR"},
+		{"shared values as operands", crowd(40, "ld.global.u32 l#, [data+4*#];", "mul.hi.u32 t, l#, i; xor.b32 x, x, t;"),
+			"loop: IMAD.HI.*UR"},
 		{"shared values that start a loop's", crowd(40, "ld.global.u32 l#, [data+4*#];", mixIn) +
 			"mov.u32 y, l7; M: mad.lo.u32 y, y, 3, x; sub.u32 i, i, 9; setp.gt.s32 p, i, 0; @p bra M;", "R2UR; no STL"},
-		{"loads that can wait", ".reg .b32 l<60>;" + repeat(60, "ld.global.nc.u32 l#, [own+4*#];") + repeat(60, mixIn) + "st.global.u32 [own], x;", "no STL"},
-		{"loads that a store holds back", ".reg .b32 l<60>;" + repeat(60, "ld.global.u32 l#, [own+4*#];") + "st.global.u32 [own], 0;" + repeat(60, mixIn), "LDG < STG"},
-		{"shared values where lanes are apart", "setp.lt.u32 q, a, b; @q bra M;" + crowd(40, "ld.global.u32 l#, [data+4*#];", mixIn) + "M:", "no R2UR"},
+		{"loads that can wait", ".reg .b32 l<60>;" + repeat(60, "ld.global.nc.u32 l#, [own+4*#];") + repeat(60, mixIn) +
+			"st.global.u32 [own], x;", "no STL"},
+		{"loads that a store holds back", ".reg .b32 l<60>;" + repeat(60, "ld.global.u32 l#, [own+4*#];") +
+			"st.global.u32 [own], 0;" + repeat(60, mixIn), "LDG < STG"},
+		{"shared values where lanes are apart", "setp.lt.u32 q, a, b; @q bra M;" + crowd(40,
+			"ld.global.u32 l#, [data+4*#];", mixIn) + "M:", "no R2UR"},
 		{"values that change round the loop", crowd(40, loadOwn, "mad.lo.u32 l#, l#, 3, x; xor.b32 x, x, l#;"), "loop: STL"},
 		{"predicates that fit", crowd(4, loadFlag, "@g# mad.lo.u32 x, x, 3, i;"), "loop: no LOP3"},
 		{"predicates packed into words", crowd(60, loadFlag, "@g# mad.lo.u32 x, x, 3, i;"), "loop: LOP3.LUT P; no STL"},
@@ -45,7 +49,8 @@ func TestRegisterPressure(t *testing.T) {
 func TestRegisterBanks(t *testing.T) {
 	const even, odd = `, R\d*[02468]`, `, R\d*[13579]`
 	body := crowd(16, loadOwn+"ld.volatile.global.u32 m#, [own+128+4*#];", "fma.rn.f32 x, l#, m#, x;")
-	setting{}.run(t, []trial{{"three operands of a float product", ".reg .b32 m<16>;" + body, `16 FFMA; no FFMA R\d+(` + even + `){3}$|FFMA R\d+(` + odd + `){3}$`}})
+	setting{}.run(t, []trial{{"three operands of a float product", ".reg .b32 m<16>;" + body,
+		`16 FFMA; no FFMA R\d+(` + even + `){3}$|FFMA R\d+(` + odd + `){3}$`}})
 }
 
 func TestRegisterLimits(t *testing.T) {
@@ -102,6 +107,7 @@ func TestParallelCopies(t *testing.T) {
 		loop := `mov.u32 i, 0; L: .pragma "nounroll";` + moves + "add.u32 i, i, 13; setp.lt.u32 p, i, n; @p bra L;"
 		body := ".reg .b32 l<50>, m<50>; .reg .pred g<20>, e<20>;" + repeat(words, loadOwn) + repeat(flags, loadFlag) + loop +
 			repeat(words, mixIn) + repeat(flags, "@g# xor.b32 y, y, 1<<#;")
-		setting{directives: ".maxnreg 24", reference: strings.NewReplacer(loop, strings.Repeat(moves, 3))}.run(t, []trial{{fmt.Sprint("seed ", seed), body, "loop: BRA"}})
+		setting{directives: ".maxnreg 24", reference: strings.NewReplacer(loop, strings.Repeat(moves, 3))}.run(t,
+			[]trial{{fmt.Sprint("seed ", seed), body, "loop: BRA"}})
 	}
 }

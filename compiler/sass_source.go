@@ -14,7 +14,9 @@ import (
 func (s Source) isSASS() bool { return strings.HasSuffix(s.Name, ".sass") }
 
 // addSASS adds what the SASS sources define to the module that the PTX sources gave, and reports on it.
-func addSASS(ctx context.Context, sources []Source, program *link.Program, module *cubin.Module, result *Result, options *Options) error {
+func addSASS(
+	ctx context.Context, sources []Source, program *link.Program, module *cubin.Module, result *Result, options *Options,
+) error {
 	if !slices.ContainsFunc(sources, Source.isSASS) {
 		return nil
 	}

@@ -6,18 +6,22 @@ import "testing"
 func TestSelection(t *testing.T) {
 	setting{}.run(t, []trial{
 		{"logic on three inputs", "and.b32 t, a, b; not.b32 u, a; and.b32 u, u, c; or.b32 x, t, u;", "work 1; LOP3"},
-		{"a majority", "and.b32 t, a, b; and.b32 u, a, c; and.b32 v, b, c; xor.b32 t, t, u; xor.b32 x, t, v;", "work 1; LOP3"},
+		{"a majority", "and.b32 t, a, b; and.b32 u, a, c; and.b32 v, b, c; xor.b32 t, t, u; xor.b32 x, t, v;",
+			"work 1; LOP3"},
 		{"logic on four inputs", "and.b32 t, a, b; and.b32 u, c, d; or.b32 x, t, u;", "2 LOP3"},
 		{"logic with a constant", "and.b32 t, 0xf0f1, a; xor.b32 t, t, b; not.b32 x, t;", "work 1"},
 		{"logic with two constants", "and.b32 t, a, 0xf0f1; xor.b32 x, t, 0x1234;", "LOP3"},
 		{"a tested bit", "and.b32 t, a, 4; setp.eq.u32 p, t, 0; selp.u32 x, b, c, p;", "no ISETP"},
 		{"a compared field", "and.b32 t, a, 6; setp.eq.u32 p, t, 2; selp.u32 x, b, c, p;", "ISETP"},
-		{"joined comparisons", "setp.lt.s32 p, a, b; setp.lt.f32 q, a, b; not.pred q, q; or.pred p, p, q; selp.u32 x, c, d, p;", "no PLOP3; FSETP.GEU.OR|ISETP.LT.OR"},
-		{"comparisons that are kept", "setp.lt.s32 p, a, b; setp.lt.u32 q, a, c; xor.pred r, p, q; selp.u32 x, c, d, p; selp.u32 y, c, d, q; selp.u64 X, A, B, r;", "PLOP3"},
+		{"joined comparisons", "setp.lt.s32 p, a, b; setp.lt.f32 q, a, b; not.pred q, q; or.pred p, p, q; " +
+			"selp.u32 x, c, d, p;", "no PLOP3; FSETP.GEU.OR|ISETP.LT.OR"},
+		{"comparisons that are kept", "setp.lt.s32 p, a, b; setp.lt.u32 q, a, c; xor.pred r, p, q; selp.u32 x, c, d, p; " +
+			"selp.u32 y, c, d, q; selp.u64 X, A, B, r;", "PLOP3"},
 		{"three terms", "sub.u32 t, a, b; add.u32 x, t, c;", "work 1; IADD3"},
 		{"two negated terms", "add.u32 t, a, b; sub.u32 x, c, t;", `no IADD3 R\d+, -R\d+, -R`},
 		{"a sum that is kept", "add.u32 y, a, b; add.u32 x, y, c;", "work 2"},
-		{"three wide terms", "cvt.u64.u32 T, c; shl.b64 T, T, 32; or.b64 T, T, 5; add.u64 U, A, B; xor.b64 T, T, A; add.u64 X, U, T;", "2 IADD3"},
+		{"three wide terms", "cvt.u64.u32 T, c; shl.b64 T, T, 32; or.b64 T, T, 5; add.u64 U, A, B; xor.b64 T, T, A; " +
+			"add.u64 X, U, T;", "2 IADD3"},
 		{"a shifted term", "shl.b32 t, a, 3; add.u32 x, t, b;", "work 1; LEA|IMAD"},
 		{"a term shifted right", "shr.s32 t, a, 3; add.u32 x, t, b;", "work 1; LEA.HI.SX32"},
 		{"a term shifted right and negated", "shr.u32 t, a, 3; sub.u32 x, b, t;", "work 2"},
@@ -48,7 +52,8 @@ func TestConstantOperands(t *testing.T) {
 		{"a subtracted word", "mul.lo.u32 t, a, b; sub.u32 x, t, 7;", "work 1; -0x7"},
 		{"a short double", "mul.f64 X, A, 0d4008000000000000;", `DMUL.*, 3\b`},
 		{"a long double", "mul.f64 X, A, 0d400921fb54442d18;", `DMUL.*c\[0x2\]; no MOV`},
-		{"more doubles than the bank takes", "cvt.rn.f64.s32 X, a;" + repeat(300, "add.f64 X, X, 1#.1;"), `256 DADD.*c\[0x2\]; 300 DADD`},
+		{"more doubles than the bank takes", "cvt.rn.f64.s32 X, a;" + repeat(300, "add.f64 X, X, 1#.1;"),
+			`256 DADD.*c\[0x2\]; 300 DADD`},
 		{"a pair of zeros", "st.global.v4.u32 [own], {0, 0, a, b};", "CS2R"},
 	})
 }
@@ -56,13 +61,17 @@ func TestConstantOperands(t *testing.T) {
 func TestPredication(t *testing.T) {
 	setting{}.run(t, []trial{
 		{"an update", "mov.u32 x, a; setp.lt.u32 p, b, c; @p mul.lo.u32 x, x, b;", `no SEL; @!?P\d IMAD`},
-		{"an old value that lives on", "setp.lt.u32 p, b, c; mul.lo.u32 t, a, b; selp.u32 x, t, a, p; xor.b32 y, x, a;", `SEL`},
+		{"an old value that lives on", "setp.lt.u32 p, b, c; mul.lo.u32 t, a, b; selp.u32 x, t, a, p; xor.b32 y, x, a;",
+			`SEL`},
 		{"a new value that lives on", "setp.lt.u32 p, b, c; mul.lo.u32 y, a, b; selp.u32 x, y, a, p;", `SEL`},
 		{"a guarded load", "mov.u32 x, a; setp.lt.u32 p, b, c; @p ld.global.u32 x, [own];", `no SEL; @!?P\d LDG`},
-		{"a fallback made later", "setp.lt.u32 p, b, c; @p ld.global.u32 t, [own]; ld.volatile.global.u32 u, [own+4]; selp.u32 x, t, u, p;", `SEL`},
-		{"many guarded loads", ".reg .b32 l<8>;" + repeat(8, "setp.gt.u32 p, a, #; mov.u32 l#, b; @p ld.global.u32 l#, [own+4*#]; @p mul.hi.u32 l#, l#, c;") +
+		{"a fallback made later", "setp.lt.u32 p, b, c; @p ld.global.u32 t, [own]; ld.volatile.global.u32 u, [own+4]; " +
+			"selp.u32 x, t, u, p;", `SEL`},
+		{"many guarded loads", ".reg .b32 l<8>;" + repeat(8,
+			"setp.gt.u32 p, a, #; mov.u32 l#, b; @p ld.global.u32 l#, [own+4*#]; @p mul.hi.u32 l#, l#, c;") +
 			repeat(8, "xor.b32 x, x, l#;"), "16 ISETP"},
-		{"a few guarded loads", ".reg .b32 l<3>;" + repeat(3, "setp.gt.u32 p, a, #; mov.u32 l#, b; @p ld.global.u32 l#, [own+4*#]; @p mul.hi.u32 l#, l#, c;") +
+		{"a few guarded loads", ".reg .b32 l<3>;" + repeat(3,
+			"setp.gt.u32 p, a, #; mov.u32 l#, b; @p ld.global.u32 l#, [own+4*#]; @p mul.hi.u32 l#, l#, c;") +
 			repeat(3, "xor.b32 x, x, l#;"), "3 ISETP"},
 	})
 }
@@ -73,15 +82,18 @@ func TestReductions(t *testing.T) {
 		{"a used result", "atom.global.add.u32 x, [own], a;", "ATOMG"},
 		{"an exchange", "atom.global.exch.b32 t, [own], a;", "ATOMG"},
 		{"an acquiring atomic", "atom.acquire.gpu.global.add.u32 t, [own], a; ld.global.u32 x, [own+4];", "ATOMG"},
-		{"a shared count", fillCell + "setp.lt.u32 p, a, b; @p red.shared.add.u32 [tile], 1; bar.sync 0; ld.shared.u32 x, [tile];", "POPC.INC"},
+		{"a shared count", fillCell + "setp.lt.u32 p, a, b; @p red.shared.add.u32 [tile], 1; bar.sync 0; " +
+			"ld.shared.u32 x, [tile];", "POPC.INC"},
 		{"a shared sum", fillCell + "red.shared.add.u32 [tile], 2; bar.sync 0; ld.shared.u32 x, [tile];", "ATOMS.ADD"},
 	})
 }
 
 func TestPipeBalance(t *testing.T) {
 	setting{}.run(t, []trial{
-		{"a busy ALU", repeat(8, "xor.b32 a, a, b; add.u32 b, b, a; xor.b32 c, c, b; shl.b32 c, c, 3;") + "min.u32 x, b, c;", "IMAD.IADD; IMAD.SHL"},
-		{"a busy multiplier", "mul.lo.u32 a, a, a;" + repeat(8, "mul.lo.u32 a, a, b; mul.hi.u32 a, a, c; add.u32 b, b, a;") + "mov.u32 x, b;", "no IMAD.IADD"},
+		{"a busy ALU", repeat(8, "xor.b32 a, a, b; add.u32 b, b, a; xor.b32 c, c, b; shl.b32 c, c, 3;") +
+			"min.u32 x, b, c;", "IMAD.IADD; IMAD.SHL"},
+		{"a busy multiplier", "mul.lo.u32 a, a, a;" + repeat(8,
+			"mul.lo.u32 a, a, b; mul.hi.u32 a, a, c; add.u32 b, b, a;") + "mov.u32 x, b;", "no IMAD.IADD"},
 		{"carries", repeat(8, "xor.b64 A, A, B; add.u64 B, B, A;") + "mov.u64 X, B;", `8 IADD3 R\d+, P`},
 	})
 }

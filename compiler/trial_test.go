@@ -77,7 +77,8 @@ func (s *setting) module(body string) string {
 .entry trial(.param .u64 records, .param .u64 words, .param .u32 count) %s {
 .reg .b32 a, b, c, d, x, y, t, u, v, w, i, n, tid, cell; .reg .b64 A, B, X, T, U, io, own, data;
 .reg .b16 h, k; .reg .pred p, q, r; .shared .align 16 .b8 tile[%d]; .local .align 16 .b8 frame[64];
-mov.u32 tid, %%tid.x; ld.param.u64 io, [records]; mad.wide.u32 io, tid, %d, io; ld.param.u64 data, [words]; ld.param.u32 n, [count];
+mov.u32 tid, %%tid.x; ld.param.u64 io, [records]; mad.wide.u32 io, tid, %d, io; ld.param.u64 data, [words];
+	ld.param.u32 n, [count];
 %s%s
 %sret; }`, ptxHeader, s.declarations, s.directives, 64*trialThreads, 4*recordWords, before, body, after)
 }
@@ -141,7 +142,8 @@ var edgeWords = []uint32{0, 1, 0x7fffffff, 0x80000000, 0xffffffff, 0xfffffffc, 3
 // execute returns the records, and then each thread's own memory. The first threads get every pair of edge values.
 func execute(t *testing.T, image []byte) []uint32 {
 	t.Helper()
-	session := check(launch.Open(launch.Options{Emulator: emulator.Options{Workers: 1, StepLimit: 1 << 20, ClusterRank: 5}}, image))(t)
+	session := check(launch.Open(launch.Options{Emulator: emulator.Options{Workers: 1, StepLimit: 1 << 20,
+		ClusterRank: 5}}, image))(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	words := func(n int) []uint32 {
 		s := make([]uint32, n)

@@ -98,7 +98,9 @@ func (p *Pass) CheckCollectives() {
 
 func (p *Pass) hasConvergent() bool {
 	converges := func(v ir.Value) bool { return p.Op(v) != ir.Return && p.wantsLanes(v) }
-	return slices.ContainsFunc(p.Order, func(b ir.BlockID) bool { return slices.ContainsFunc(p.Blocks[b].Code, converges) })
+	return slices.ContainsFunc(p.Order, func(b ir.BlockID) bool {
+		return slices.ContainsFunc(p.Blocks[b].Code, converges)
+	})
 }
 
 func (p *Pass) self() *callee { return &p.callees[p.index] }

@@ -47,7 +47,8 @@ func (p *Pass) findDoomed() {
 	}
 }
 
-// wantsLanes reports whether v does better with its lanes together: it is convergent, or may lead to such an instruction.
+// wantsLanes reports whether v does better with its lanes together: it is convergent, or may lead to such an
+// instruction.
 func (p *Pass) wantsLanes(v ir.Value) bool {
 	return p.IsConvergent(v) || p.Op(v) == ir.Return || p.Op(v) == ir.Call && p.calleeOf(v).converges
 }

@@ -89,19 +89,11 @@ func (p *Pass) entersTogether(b ir.BlockID, pessimistic bool) bool {
 		if state.apartOut || pessimistic && p.Nodes[from].Index >= p.Nodes[b].Index {
 			return false
 		}
-		if state.splits && !p.endsLanes(p.otherSuccessor(from, b)) {
+		if state.splits && !p.endsLanes(ir.Other(p.Blocks[from].Succs(), b)) {
 			return false
 		}
 	}
 	return b != 0 || p.Kernel
-}
-
-func (p *Pass) otherSuccessor(b, one ir.BlockID) ir.BlockID {
-	succs := p.Blocks[b].Succs()
-	if succs[0] == one {
-		return succs[1]
-	}
-	return succs[0]
 }
 
 // step returns whether the warp is together after the instruction v, given whether it was before.

@@ -2,7 +2,8 @@ package ir
 
 // CallGraph says which functions of a unit call which.
 type CallGraph struct {
-	// BottomUp lists the functions that the kernel still reaches. Callees come before their callers, except in a recursion.
+	// BottomUp lists the functions that the kernel still reaches. Callees come before their callers, except in a
+	// recursion.
 	BottomUp  []int32
 	Callees   [][]int32 // by index in the unit, with repeats
 	Recursive bool

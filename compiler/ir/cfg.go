@@ -2,6 +2,16 @@ package ir
 
 import "slices"
 
+// Analyze finds three things, each from the one before: a reverse postorder by depth-first search, the
+// dominator tree by the iteration of Cooper, Harvey and Kennedy, and the natural loops, innermost
+// first, by walking back from each latch to its header. It then moves the blocks of each loop together.
+//
+// Two numberings make the common questions cost one comparison: a block dominates those whose preorder
+// number lies in its subtree's range, and a loop holds the blocks whose index in Order lies in its range.
+//
+//	L0 -> L1 -> L2 -> L3      Order: L0 L1 L2 L3
+//	      ^------'            Loops[1]: Order[1:3], with the header L1 and the latch L2
+
 // CFG holds what Analyze found out about the control flow. A pass that changes edges calls Analyze again.
 type CFG struct {
 	// Order lists the reachable blocks. Dominators come first, only back edges lead backwards,
@@ -230,7 +240,8 @@ func (f *Func) groupLoops() {
 		grouped[at] = b
 		size[b] = at + 1
 	}
-	f.Order, f.spare, f.scratch = grouped, f.Order, size
+	f.Order, f.spare = grouped, f.Order
+	f.scratch = size
 	f.numberBlocks()
 	for i, b := range f.Order {
 		if parent(b) != NoBlock {

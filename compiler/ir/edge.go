@@ -2,6 +2,14 @@ package ir
 
 import "slices"
 
+// Other returns the element of a pair that is not the given one.
+func Other[T comparable](pair []T, one T) T {
+	if pair[0] == one {
+		return pair[1]
+	}
+	return pair[0]
+}
+
 // NewBlock adds an empty block.
 func (f *Func) NewBlock() BlockID {
 	n := len(f.Blocks)
@@ -103,8 +111,7 @@ func (f *Func) Redirect(from, old, to BlockID) {
 
 // MakeJump turns the Branch that ends b into a Jump to one of its successors.
 func (f *Func) MakeJump(b, to BlockID) {
-	succs := f.Blocks[b].succs
-	f.RemoveEdge(b, succs[0]+succs[1]-to)
+	f.RemoveEdge(b, Other(f.Blocks[b].Succs(), to))
 	v := f.Blocks[b].Terminator()
 	f.Insts[v].Op = Jump
 	f.Insts[v].numArgs = 0
@@ -113,7 +120,9 @@ func (f *Func) MakeJump(b, to BlockID) {
 // TakeSuccessors gives the outgoing edges of from to a block that has none.
 func (f *Func) TakeSuccessors(heir, from BlockID) {
 	h, b := &f.Blocks[heir], &f.Blocks[from]
-	h.succs, h.edges, b.edges = b.succs, b.edges, 0
+	h.succs = b.succs
+	h.edges = b.edges
+	b.edges = 0
 	for _, s := range h.Succs() {
 		f.Blocks[s].Preds[f.PredIndex(from, s)] = heir
 	}

@@ -28,7 +28,7 @@ type BlockID int32
 const NoBlock BlockID = -1
 
 // Flags qualify an instruction.
-type Flags uint8
+type Flags uint16
 
 // The flags.
 const (
@@ -60,10 +60,10 @@ type Inst struct {
 	Block   BlockID
 	Line    int32 // opaque to the passes; 0 is unknown
 	Op      Op
+	Flags   Flags
 	Type    Type
 	Results uint8
 	Slot    uint8 // of a machine instruction: the destination that this result belongs to
-	Flags   Flags
 }
 
 // Mods returns the modifiers of a machine instruction.
@@ -250,7 +250,9 @@ func (f *Func) AddArg(v Value, arg Arg) {
 
 // NewValue makes an instruction that is in no block's code yet.
 func (f *Func) NewValue(in Inst, args ...Arg) Value {
-	in.args, in.numArgs, in.Results = int32(len(f.args)), int32(len(args)), 0
+	in.args = int32(len(f.args))
+	in.numArgs = int32(len(args))
+	in.Results = 0
 	if in.Type != Void {
 		in.Results = 1
 	}

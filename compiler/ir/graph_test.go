@@ -113,12 +113,18 @@ func TestLoopsHoldWhatReachesTheirLatches(t *testing.T) {
 		for _, h := range f.Order {
 			latches := slices.DeleteFunc(slices.Clone(f.Blocks[h].Preds), func(p ir.BlockID) bool { return !f.Dominates(h, p) })
 			forwards := reach(f.Func, h, func(from, to ir.BlockID) bool { return !f.Dominates(to, from) })
-			cyclic = cyclic || slices.ContainsFunc(f.Blocks[h].Preds, func(p ir.BlockID) bool { return !f.Dominates(h, p) && slices.Contains(forwards, p) })
+			cyclic = cyclic || slices.ContainsFunc(f.Blocks[h].Preds, func(p ir.BlockID) bool {
+				return !f.Dominates(h, p) &&
+					slices.Contains(forwards, p)
+			})
 			if len(latches) == 0 {
 				continue
 			}
 			for _, b := range f.Order {
-				want := b == h || slices.ContainsFunc(latches, func(latch ir.BlockID) bool { return reachesAround(f.Func, b, latch, h) })
+				want := b == h || slices.ContainsFunc(latches, func(latch ir.BlockID) bool {
+					return reachesAround(f.Func, b,
+						latch, h)
+				})
 				if loop := f.Nodes[h].Loop; f.Header(loop) != h || f.InLoop(b, loop) != want {
 					t.Errorf("b%d in the loop of b%d: want %v", b, h, want)
 				}
@@ -128,7 +134,8 @@ func TestLoopsHoldWhatReachesTheirLatches(t *testing.T) {
 			}
 		}
 		for _, b := range f.Order {
-			backwards := slices.ContainsFunc(f.Blocks[b].Preds, func(p ir.BlockID) bool { return f.Nodes[p].Index >= f.Nodes[b].Index && !f.Dominates(b, p) })
+			backwards := slices.ContainsFunc(f.Blocks[b].Preds,
+				func(p ir.BlockID) bool { return f.Nodes[p].Index >= f.Nodes[b].Index && !f.Dominates(b, p) })
 			if f.Depth(b) != depths[b] || backwards && !cyclic {
 				t.Errorf("b%d has depth %d, want %d; a forward edge to it leads backwards: %v", b, f.Depth(b), depths[b], backwards)
 			}
@@ -205,7 +212,8 @@ func neededAt(f *ir.Func, v ir.Value, b ir.BlockID, index int, seen []bool) bool
 	return slices.ContainsFunc(f.Blocks[b].Succs(), func(s ir.BlockID) bool {
 		fresh := !seen[s]
 		seen[s] = true
-		return slices.ContainsFunc(f.Phis(s), func(phi ir.Value) bool { return f.Arg(phi, f.PredIndex(b, s)) == v }) || fresh && neededAt(f, v, s, 0, seen)
+		return slices.ContainsFunc(f.Phis(s), func(phi ir.Value) bool { return f.Arg(phi, f.PredIndex(b, s)) == v }) ||
+			fresh && neededAt(f, v, s, 0, seen)
 	})
 }
 
@@ -215,7 +223,8 @@ func TestLiveValuesAreThoseThatSomePathUses(t *testing.T) {
 		live.Compute(f.Func)
 		liveAt := func(b ir.BlockID, index int) (values []ir.Value) {
 			for v, in := range f.Insts {
-				if in.Block != ir.NoBlock && in.Op != ir.Read && neededAt(f.Func, ir.Value(v), b, index, make([]bool, len(f.Blocks))) {
+				if in.Block != ir.NoBlock && in.Op != ir.Read && neededAt(f.Func, ir.Value(v), b, index,
+					make([]bool, len(f.Blocks))) {
 					values = append(values, ir.Value(v))
 				}
 			}

@@ -11,7 +11,10 @@ type Liveness struct {
 	live     []bool
 }
 
-// Compute walks up from the uses of each value, so its cost is the size of its result.
+// Compute uses path exploration (Appel; Brandner and others, 2011). In SSA form a value is live exactly on
+// the paths from its uses back to its one definition, so each use walks up the predecessors until it
+// meets the definition, or a block that has the value already. There is no iteration to a fixed point,
+// and the cost is the size of the result. Values take their turns in order, so each list is sorted.
 func (l *Liveness) Compute(f *Func) {
 	l.In, l.Out = emptied(l.In, len(f.Blocks)), emptied(l.Out, len(f.Blocks))
 	l.firstUse = Zeroed(l.firstUse, len(f.Insts))

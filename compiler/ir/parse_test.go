@@ -39,8 +39,9 @@ func TestBadTextIsRefusedWithItsCause(t *testing.T) {
 func TestEachPhaseHasARule(t *testing.T) {
 	const compares = "r1 = S2R SR_TID.X; p2 = ISETP.LT r1, 5;"
 	for phase, text := range map[ir.Phase]string{
-		ir.Expanded:    "kernel k P; L0:; d1 = add 1L, 2L; exit",
-		ir.OneReturn:   "kernel k; L0:; exit; func f P; L0:; r1 = params; branch true -> L1, L2; L1:; return r1; L2:; return r1",
+		ir.Expanded: "kernel k P; L0:; d1 = add 1L, 2L; exit",
+		ir.OneReturn: "kernel k; L0:; exit; func f P; L0:; r1 = params; branch true -> L1, L2; L1:; return r1; L2:; " +
+			"return r1",
 		ir.NormalLoops: "kernel k P; L0:; branch true -> L1, L2; L1:; branch true -> L1, L2; L2:; exit",
 		ir.Converged:   "kernel k P; L0:; r1 = VOTE.ANY true mask 0xff; exit",
 		ir.Selected:    "kernel k P; L0:; r1 = add 1, 2; exit",

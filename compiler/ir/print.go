@@ -22,13 +22,18 @@ func (b BlockID) String() string { return fmt.Sprintf("L%d", int32(b)) }
 const typeLetters = "vprdbuqs"
 
 // flagNames is in the order of the bits.
-var flagNames = [...]string{"volatile", "contract", "aligned", "invariant", "endsfirst", "lockfree", "rendezvous", "warpwide"}
+var flagNames = [...]string{
+	"volatile", "contract", "aligned", "invariant", "endsfirst", "lockfree", "rendezvous", "warpwide",
+}
 
 // auxNames returns the suffixes by which the Aux of a generic operation is written, or nil if that is a number.
 func auxNames(op Op) []string {
 	switch op {
 	case Compare:
-		return []string{"never", "ltu", "eq", "leu", "gtu", "ne", "geu", "always", "nevers", "lt", "eqs", "le", "gt", "nes", "ge", "alwayss"}
+		return []string{
+			"never", "ltu", "eq", "leu", "gtu", "ne", "geu", "always",
+			"nevers", "lt", "eqs", "le", "gt", "nes", "ge", "alwayss", // signed
+		}
 	case FNeg, FAbs:
 		return []string{F32: "f32", F64: "f64", F16x2: "f16x2"}
 	case ToGeneric, FromGeneric:

@@ -2,6 +2,21 @@ package ir
 
 import "slices"
 
+// Lowering sees PTX registers, which are assigned many times. This file turns them into SSA values.
+//
+// Within a block a read simply gets the latest assignment. A read that finds none there becomes a
+// Read instruction, which BuildSSA resolves once the control flow is known. Phis can stand only in the
+// iterated dominance frontier of the assigning blocks (Cytron and others, 1991), but they are made on
+// demand: each Read climbs the dominator tree to the nearest assignment or such block, and a new
+// phi's arguments climb in turn. So there is no phi that nothing reads, and no liveness pass is needed.
+//
+//	L0: x = 1; branch L1, L2          L0: branch L1, L2
+//	L1: x = 2; jump L2           =>   L1: jump L2
+//	L2: use x                         L2: r = phi 1, 2; use r
+//
+// Each climb leaves its answer on the blocks that it passed, so a variable costs no more than the
+// blocks between its reads and its assignments.
+
 // Var is a variable that may be assigned many times. BuildSSA replaces variables with values.
 type Var int32
 
@@ -59,7 +74,8 @@ func (s *Variables) NewVar(t Type) Var {
 func (s *Variables) GetIn(b BlockID, x Var) Value {
 	v := &s.vars[x]
 	if v.block != b {
-		v.block, v.value = b, s.f.NewValue(Inst{Op: Read, Type: v.typ, Aux: uint64(x), Block: b})
+		v.block = b
+		v.value = s.f.NewValue(Inst{Op: Read, Type: v.typ, Aux: uint64(x), Block: b})
 		s.reads = append(s.reads, occurrence{v.value, b, v.reads})
 		v.reads = int32(len(s.reads) - 1)
 	}
