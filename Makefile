@@ -40,7 +40,7 @@ lint:
 	$(WITH_TOOLS) golangci-lint run
 	$(WITH_TOOLS) buildifier -mode check -lint warn -r .
 	$(WITH_TOOLS) shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/bazelw/examples-to-ptx \
-		toolchain/bazelw/*.sh rules/private/*.sh
+		toolchain/bazelw/*.sh compiler/testdata/kernels/generate.sh rules/private/*.sh
 	$(GAZELLE) -external static -mode diff
 
 gazelle:

@@ -86,3 +86,16 @@ install_frontend() {
     install_once "$cache/libclc-19" unpack_debs libclc-19
   fi
 }
+
+# cuda_to_ptx SOURCE OUTPUT has the flags of the clang front end in rules/private/frontend.bzl.
+# It runs in the repository's root, after install_frontend.
+cuda_to_ptx() {
+  local headers=toolchain/clang/include clang
+  for clang in "$RULES_CUBIN_CLANG"/bin/clang-[0-9]* "$RULES_CUBIN_CLANG/bin/clang"; do
+    [[ ! -x $clang ]] || break
+  done
+  "$clang" -x cuda -std=c++17 --cuda-device-only --cuda-gpu-arch=sm_80 -O3 -S -iquote . \
+    -nocudainc -nocudalib -nostdlibinc --cuda-path=$headers --cuda-feature=+ptx80 \
+    -I $headers -include $headers/cuda_runtime.h -Wno-linker-warnings \
+    -Xclang -mlink-builtin-bitcode -Xclang "$RULES_CUBIN_LIBCLC/nvptx64--nvidiacl.bc" "$1" -o "$2"
+}
