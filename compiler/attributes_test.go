@@ -78,6 +78,7 @@ var attributeKernels = []string{
 	"setp.lt.u32 p, a, b; vote.sync.ballot.b32 a, p, -1;",
 	"bar.warp.sync b; redux.sync.add.u32 a, a, b;",
 	"atom.global.add.u32 a, [O+8], 1;",
+	"atom.global.exch.b32 a, [A], b; shfl.sync.bfly.b32 a, a, 1, 31, -1;",
 	"barrier.sync 0;",
 	"bar.sync 0;",
 	"bar.warp.sync -1;",

@@ -151,9 +151,7 @@ func (e *Emitter) argument(a ir.Arg) sass.Operand {
 func (e *Emitter) instruction(v ir.Value) {
 	f := e.f
 	in := f.Inst(v)
-	if in.Line != 0 {
-		e.line = in.Line
-	}
+	e.line = in.Line
 	switch in.Op {
 	case ir.Copy:
 		if to, from := e.operand(v), e.operand(f.Arg(v, 0)); to != from && f.Op(f.Arg(v, 0)) != ir.Undef {

@@ -112,9 +112,7 @@ func (e *Emitter) emitBlocks() {
 func (e *Emitter) terminate(b, next ir.BlockID) {
 	f := e.f
 	v, succs := f.Blocks[b].Terminator(), f.Blocks[b].Succs()
-	if line := f.Inst(v).Line; line != 0 {
-		e.line = line
-	}
+	e.line = f.Inst(v).Line
 	switch f.Op(v) {
 	case ir.Exit:
 		e.add(sass.EXIT, 0)
