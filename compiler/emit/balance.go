@@ -32,7 +32,9 @@ func asMultiply(in *sass.Inst) bool {
 	var a, b, c sass.Operand
 	switch mods := in.Mods; {
 	case in.Op == sass.MOV:
-		in.Op, in.Mods, in.Args = sass.IMAD, sass.U32, [sass.MaxArgs]sass.Operand{0: args[0], 3: args[1]}
+		in.Op = sass.IMAD
+		in.Mods = sass.U32
+		in.Args = [sass.MaxArgs]sass.Operand{0: args[0], 3: args[1]}
 		return true
 	case in.Op == sass.SHF && mods == sass.U32 && args[2].Kind == sass.KindImm && args[2].Value < 32:
 		a, b = args[1], sass.Imm(1<<args[2].Value)
@@ -44,6 +46,8 @@ func asMultiply(in *sass.Inst) bool {
 	if !plain(a) {
 		return false
 	}
-	in.Op, in.Mods, in.Args = sass.IMAD, 0, [sass.MaxArgs]sass.Operand{args[0], a, b, c}
+	in.Op = sass.IMAD
+	in.Mods = 0
+	in.Args = [sass.MaxArgs]sass.Operand{args[0], a, b, c}
 	return true
 }

@@ -55,8 +55,12 @@ func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment) {
 	for _, b := range f.Order {
 		size += len(f.Blocks[b].Code)
 	}
-	out.Insts, out.Lines = ir.Room(out.Insts, size), ir.Room(out.Lines, size)
-	e.Function, e.f, e.where, e.line = out, f, where, 0
+	out.Insts = ir.Room(out.Insts, size)
+	out.Lines = ir.Room(out.Lines, size)
+	e.Function = out
+	e.f = f
+	e.where = where
+	e.line = 0
 	out.Registers = where.Registers
 	out.Usage = where.Usage
 	e.slotsBase = (f.FrameBytes + 3) &^ 3
@@ -94,7 +98,8 @@ func (e *Emitter) eachSavedBarrier(visit func(barrier, word, offset sass.Operand
 }
 
 func (e *Emitter) add(op sass.Op, mods sass.Mods, args ...sass.Operand) *sass.Inst {
-	e.Insts, e.Lines = append(e.Insts, sass.Inst{Op: op, Mods: mods, Guard: e.guard}), append(e.Lines, e.line)
+	e.Insts = append(e.Insts, sass.Inst{Op: op, Mods: mods, Guard: e.guard})
+	e.Lines = append(e.Lines, e.line)
 	in := &e.Insts[len(e.Insts)-1]
 	copy(in.Args[:], args)
 	return in
@@ -220,7 +225,9 @@ func (e *Emitter) callSystem(offset uint32) {
 func (e *Emitter) machine(v ir.Value) {
 	f := e.f
 	in := f.Inst(v)
-	op, mods, args := in.Op.Sass(), in.Mods(), f.Args(v)
+	op := in.Op.Sass()
+	mods := in.Mods()
+	args := f.Args(v)
 	info, out := op.InfoFor(f.Target), e.add(op, mods)
 	for r := v + ir.Value(in.Results) - 1; r >= v; r-- {
 		if result := f.Inst(r); result.Type != ir.Void {
@@ -240,7 +247,8 @@ func (e *Emitter) machine(v ir.Value) {
 	if takesDescriptor(op, mods) {
 		for i := range info.Slots {
 			if info.Slots[i].Role == sass.RoleDescriptor {
-				out.Args[i], e.usesDescriptor = usualDescriptor, true
+				out.Args[i] = usualDescriptor
+				e.usesDescriptor = true
 			}
 		}
 	}

@@ -29,7 +29,10 @@ func (k *Kernel) Join(t *target.Target, functions []Function, calls *ir.CallGrap
 	for i := range functions {
 		size += len(functions[i].Insts)
 	}
-	k.Insts, k.Lines, k.Starts, k.calls = ir.Room(k.Insts, size), ir.Room(k.Lines, size), k.Starts[:0], k.calls[:0]
+	k.Insts = ir.Room(k.Insts, size)
+	k.Lines = ir.Room(k.Lines, size)
+	k.Starts = k.Starts[:0]
+	k.calls = k.calls[:0]
 	k.systemCalls = k.systemCalls[:0]
 	stackTop := sass.Const(target.ParamBank, target.StackTopOffset)
 	k.Insts = append(k.Insts, sass.Inst{Op: sass.MOV, Args: [sass.MaxArgs]sass.Operand{stackPointer, stackTop}})
@@ -43,7 +46,9 @@ func (k *Kernel) Join(t *target.Target, functions []Function, calls *ir.CallGrap
 	k.Lines = append(k.Lines, make([]int32, len(k.Insts))...)
 	for i := range functions {
 		f, start := &functions[i], int32(len(k.Insts))
-		k.Insts, k.Lines, k.Starts = append(k.Insts, f.Insts...), append(k.Lines, f.Lines...), append(k.Starts, start)
+		k.Insts = append(k.Insts, f.Insts...)
+		k.Lines = append(k.Lines, f.Lines...)
+		k.Starts = append(k.Starts, start)
 		for j := int(start); j < len(k.Insts); j++ {
 			in := &k.Insts[j]
 			for slot := range in.Args[:2] {
@@ -75,7 +80,8 @@ func (k *Kernel) Join(t *target.Target, functions []Function, calls *ir.CallGrap
 // sumUp finds what the functions use between them.
 func (k *Kernel) sumUp(functions []Function, calls *ir.CallGraph) {
 	k.Registers = 0
-	k.SpillStoreBytes, k.SpillLoadBytes = 0, 0
+	k.SpillStoreBytes = 0
+	k.SpillLoadBytes = 0
 	k.stacks = ir.Zeroed(k.stacks, len(functions))
 	for _, i := range calls.BottomUp {
 		f := &functions[i]

@@ -35,15 +35,18 @@ const maxGuardedMoves = 3
 // planLayout leaves out the blocks that hold nothing but copies, and those that only exit.
 func (e *Emitter) planLayout() {
 	f := e.f
-	e.forward, e.inlined = ir.Filled(e.forward, len(f.Blocks), ir.NoBlock), ir.Zeroed(e.inlined, len(f.Blocks))
-	e.edgeIndex, e.kept = f.EdgeIndexes(e.edgeIndex), e.kept[:0]
+	e.forward = ir.Filled(e.forward, len(f.Blocks), ir.NoBlock)
+	e.inlined = ir.Zeroed(e.inlined, len(f.Blocks))
+	e.edgeIndex = f.EdgeIndexes(e.edgeIndex)
+	e.kept = e.kept[:0]
 	for _, b := range f.Order {
 		block := &f.Blocks[b]
 		if b != 0 && len(block.Code) == len(f.Phis(b))+1 && len(block.Succs()) == 1 && e.destination(block.Succs()[0]) != b {
 			to := block.Succs()[0]
 			e.planEdge(b, to)
 			if len(e.moves) == 0 || e.canInline(b, to) {
-				e.forward[b], e.inlined[b] = to, len(e.moves) > 0
+				e.forward[b] = to
+				e.inlined[b] = len(e.moves) > 0
 			}
 			e.moves = e.moves[:0]
 		}
@@ -86,8 +89,10 @@ func (e *Emitter) destination(b ir.BlockID) ir.BlockID {
 func (e *Emitter) emitBlocks() {
 	f := e.f
 	e.planLayout()
-	e.start, e.closedAt = ir.Zeroed(e.start, len(f.Blocks)), ir.Zeroed(e.closedAt, len(f.Insts))
-	e.jumps, e.opened = e.jumps[:0], e.opened[:0]
+	e.start = ir.Zeroed(e.start, len(f.Blocks))
+	e.closedAt = ir.Zeroed(e.closedAt, len(f.Insts))
+	e.jumps = e.jumps[:0]
+	e.opened = e.opened[:0]
 	for i, b := range e.kept {
 		e.blockStart = int32(len(e.Insts))
 		e.start[b] = e.blockStart
@@ -172,7 +177,8 @@ func (e *Emitter) branch(v ir.Value, to [2]ir.BlockID, next ir.BlockID) {
 	if in := e.f.Inst(v); in.Flags&ir.EndsFirst != 0 {
 		first = int(in.Aux)
 	}
-	if e.guard = guards[first]; to[0] != to[1] {
+	e.guard = guards[first]
+	if to[0] != to[1] {
 		e.jumpTo(to[first], ir.NoBlock)
 	}
 	e.guard = absent

@@ -45,7 +45,8 @@ func (e *Emitter) flushMoves() {
 	if len(moves) == 0 {
 		return
 	}
-	e.readers, e.writer = ir.Extend(e.readers, sass.NumRegs+2+int(e.where.Slots)), ir.Extend(e.writer, sass.NumRegs+2+int(e.where.Slots))
+	e.readers = ir.Extend(e.readers, sass.NumRegs+2+int(e.where.Slots))
+	e.writer = ir.Extend(e.writer, sass.NumRegs+2+int(e.where.Slots))
 	for i, m := range moves {
 		e.readers[place(m.from)]++
 		e.writer[place(m.to)] = int32(i) + 1

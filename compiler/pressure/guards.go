@@ -25,7 +25,8 @@ func (p *Planner) SplitGuards() {
 		p.work = p.work[:0]
 		for _, v := range p.Blocks[b].Code {
 			if guard := guardOf(v); guard != ir.None && p.twins[guard] == ir.None {
-				p.twins[guard], p.work = guard, append(p.work, guard)
+				p.twins[guard] = guard
+				p.work = append(p.work, guard)
 			}
 		}
 		for _, guard := range p.work {

@@ -71,7 +71,9 @@ func (p *Planner) lighten(live *ir.Liveness, peaks []ir.Pressure, load Load) boo
 		excess := peaks[b][ir.B32] - load.Pressure - p.findCandidates(live, b, &load)
 		for _, c := range p.candidates {
 			if excess > 0 && p.adopt(c, b, &load) {
-				excess, cost, changes = excess-1, cost+c.cost, true
+				excess = excess - 1
+				cost = cost + c.cost
+				changes = true
 			}
 		}
 		if load.Share > 0 && (excess > 0 || cost > total*load.Share) {
@@ -91,16 +93,19 @@ func (p *Planner) weighUses(load *Load) (total float32) {
 		frequency := p.Frequency(b)
 		for _, v := range p.Blocks[b].Code {
 			// Divergent code writes these, whatever the other side of its branch keeps in uniform registers.
-			if total += frequency; p.Type(v) == ir.Uniform {
+			total += frequency
+			if p.Type(v) == ir.Uniform {
 				load.Uniforms = 0
 			}
 			for i, a := range p.Args(v) {
 				l := &p.loads[a.Value]
 				if l.user != b+1 {
-					l.uses, l.user = l.uses+frequency, b+1
+					l.uses = l.uses + frequency
+					l.user = b + 1
 				}
 				if l.mover != b+1 && p.Inst(p.Def(a.Value)).Flags&ir.Warpwide != 0 && !p.takesUniform(v, i, true) {
-					l.moves, l.mover = l.moves+frequency, b+1
+					l.moves = l.moves + frequency
+					l.mover = b + 1
 				}
 			}
 		}
@@ -143,11 +148,13 @@ func (p *Planner) findCandidates(live *ir.Liveness, b ir.BlockID, load *Load) (g
 		}
 		best := candidate{value: v}
 		if size := p.recomputeSize(v, b, maxRecomputed, false); size > 0 {
-			best.fate, best.cost = recomputed, l.uses*float32(size)
+			best.fate = recomputed
+			best.cost = l.uses * float32(size)
 		}
 		if in := p.Inst(def); in.Flags&ir.Warpwide != 0 && load.Uniforms > 0 && p.Guard(def).Value == ir.None {
 			if cost := p.Frequency(in.Block) + l.moves; best.fate == kept || cost < best.cost {
-				best.fate, best.cost = parked, cost
+				best.fate = parked
+				best.cost = cost
 			}
 		}
 		if best.fate != kept {
@@ -176,7 +183,8 @@ func (p *Planner) recomputeSize(v ir.Value, b ir.BlockID, budget int, anchor boo
 			}
 		default:
 			more := p.recomputeSize(a.Value, b, budget-size, anchor)
-			if size += more; more == 0 {
+			size += more
+			if more == 0 {
 				return 0
 			}
 			if anchor && l.fate == kept && l.through != b+1 {
@@ -219,7 +227,8 @@ func (p *Planner) applyFates() {
 			p.fetchArgs(v)
 			p.Append(v)
 			for r := v; r < v+ir.Value(p.Inst(v).Results); r++ {
-				p.loads[r].copy, p.loads[r].copiedAt = r, int32(len(p.Blocks[b].Code))
+				p.loads[r].copy = r
+				p.loads[r].copiedAt = int32(len(p.Blocks[b].Code))
 				p.park(r)
 			}
 		}
@@ -239,7 +248,8 @@ func (p *Planner) fetchForPhi(phi ir.Value, i int, pred ir.BlockID) {
 		p.Args(phi)[i].Value = l.standIn
 	case recomputed:
 		end := p.Blocks[pred].Terminator()
-		p.Block, p.Blocks[pred].Code = pred, p.Blocks[pred].Code[:len(p.Blocks[pred].Code)-1]
+		p.Block = pred
+		p.Blocks[pred].Code = p.Blocks[pred].Code[:len(p.Blocks[pred].Code)-1]
 		value := p.fetch(p.Arg(phi, i))
 		p.Args(phi)[i].Value = value
 		p.Append(end)

@@ -57,16 +57,20 @@ func (a *Allocator) fitFile(t ir.Type, size int32) (unplaced int32) {
 		unplaced = a.assignFile(t, size)
 		return unplaced == 0 && a.Usage[t].End() <= a.options.Goal
 	}
-	if a.banks = t == ir.B32 && a.options.AvoidStalls; a.banks {
+	a.banks = t == ir.B32 && a.options.AvoidStalls
+	if a.banks {
 		a.findRivals()
-		if a.spreads = true; fits() {
+		a.spreads = true
+		if fits() {
 			return 0
 		}
-		if a.spreads = false; len(a.rivals) > len(a.groups) && fits() {
+		a.spreads = false
+		if len(a.rivals) > len(a.groups) && fits() {
 			return 0
 		}
 	}
-	a.banks, a.spreads = false, false
+	a.banks = false
+	a.spreads = false
 	for try := 0; !fits() && try < maxPromotions && a.promote(t); {
 		try++
 	}
@@ -119,7 +123,8 @@ func (a *Allocator) queueGroups() {
 			a.queues[t][class] = a.queues[t][class][:0]
 		}
 	}
-	a.calls, a.wish = a.calls[:0], ir.Zeroed(a.wish, len(a.groups))
+	a.calls = a.calls[:0]
+	a.wish = ir.Zeroed(a.wish, len(a.groups))
 	for _, b := range f.Order {
 		blockEnd := a.position[f.Blocks[b].Terminator()] + 2
 		for _, v := range f.Blocks[b].Code {
@@ -194,7 +199,9 @@ func (a *Allocator) assignFile(t ir.Type, size int32) (unplaced int32) {
 	case ir.Uniform:
 		barred[0] |= reservedUniforms
 	}
-	a.inUse, a.Usage[t], a.leeway = 0, Mask{}, 0
+	a.inUse = 0
+	a.Usage[t] = Mask{}
+	a.leeway = 0
 	if a.banks {
 		highest := slices.MaxFunc(a.peaks, func(x, y ir.Pressure) int { return int(x[t] - y[t]) })[t]
 		a.leeway = max(a.options.Goal-highest-highest/8-2, 0)
@@ -232,7 +239,8 @@ func (a *Allocator) assignSlots() {
 			free = append(free, a.Slots)
 			a.Slots++
 		}
-		a.groups[id].register, free = free[len(free)-1], free[:len(free)-1]
+		a.groups[id].register = free[len(free)-1]
+		free = free[:len(free)-1]
 	}
 	a.freeSlots = free
 }

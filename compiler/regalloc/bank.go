@@ -22,7 +22,8 @@ type banker struct {
 
 func (a *Allocator) findRivals() {
 	f := a.f
-	a.firstRival, a.rivals = ir.Zeroed(a.firstRival, len(a.groups)), append(a.rivals[:0], rival{})
+	a.firstRival = ir.Zeroed(a.firstRival, len(a.groups))
+	a.rivals = append(a.rivals[:0], rival{})
 	for _, b := range f.Order {
 		weight := f.Frequency(b)
 		var last [3]ir.Value // what the reuse cache of each port can hold

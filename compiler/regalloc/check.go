@@ -37,7 +37,8 @@ func Check(f *ir.Func, where *Assignment, callees []*Usage) error {
 				known, visited := entry[s]
 				before := len(known)
 				maps.DeleteFunc(known, func(r register, v ir.Value) bool { return arriving[r] != v })
-				if changed = changed || !visited || len(known) < before; !visited {
+				changed = changed || !visited || len(known) < before
+				if !visited {
 					entry[s] = arriving
 				}
 			}

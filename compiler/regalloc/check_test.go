@@ -21,7 +21,9 @@ type allocated struct {
 func allocate(t *testing.T) *allocated {
 	a := &allocated{callees: []*regalloc.Usage{{ir.B32: {0xff}}}}
 	a.Start(new(ir.Unit).Add("f", target.SM86))
-	loop, exit, x := a.NewBlock(), a.NewBlock(), a.NewVar(ir.B32)
+	loop := a.NewBlock()
+	exit := a.NewBlock()
+	x := a.NewVar(ir.B32)
 	parameter := func(offset uint32) ir.Value { return a.Emit(ir.Copy, ir.B32, 0, a.ConstBank(0, offset)) }
 	a.kept, a.low, a.high = parameter(0), parameter(4), parameter(8)
 	a.Set(x, parameter(12))

@@ -57,7 +57,8 @@ func (c *coalescer) newGroup(t ir.Type, width int) int32 {
 func (c *coalescer) find(m member) member {
 	for g := &c.groups[m.group]; g.parent != 0; g = &c.groups[m.group] {
 		if up := &c.groups[g.parent]; up.parent != 0 {
-			g.parent, g.shift = up.parent, g.shift+up.shift
+			g.parent = up.parent
+			g.shift = g.shift + up.shift
 		}
 		m = member{g.parent, m.lane + g.shift}
 	}
@@ -69,7 +70,8 @@ func (c *coalescer) memberOf(v ir.Value) member { return c.find(c.members[v]) }
 // coalesce merges what instructions need side by side, then what would otherwise cost a copy, hottest first.
 func (a *Allocator) coalesce() {
 	f := a.f
-	a.groups, a.copies = append(ir.Room(a.groups, int(a.length)), group{}), a.copies[:0]
+	a.groups = append(ir.Room(a.groups, int(a.length)), group{})
+	a.copies = a.copies[:0]
 	a.members, a.edges = ir.Zeroed(a.members, len(f.Insts)), f.EdgeIndexes(a.edges)
 	for _, b := range f.Order {
 		for _, v := range f.Blocks[b].Code {
@@ -110,7 +112,8 @@ func (a *Allocator) groupResults(v ir.Value) {
 			a.groups[g].summedAt = int8(min(f.Depth(in.Block), math.MaxInt8))
 		}
 		for lane := range width {
-			a.groups[g].lanes[lane], a.members[r+lane] = a.liveAt[r+lane], member{g, int8(lane)}
+			a.groups[g].lanes[lane] = a.liveAt[r+lane]
+			a.members[r+lane] = member{g, int8(lane)}
 		}
 		r += width
 	}
@@ -206,7 +209,9 @@ func (a *Allocator) merge(x, y member) {
 	if a.groups[x.group].width < a.groups[y.group].width {
 		x, y = y, x
 	}
-	wide, narrow, shift := &a.groups[x.group], &a.groups[y.group], x.lane-y.lane
+	wide := &a.groups[x.group]
+	narrow := &a.groups[y.group]
+	shift := x.lane - y.lane
 	if shift < 0 || shift%narrow.width != 0 || wide.typ != narrow.typ {
 		return
 	}
@@ -218,7 +223,9 @@ func (a *Allocator) merge(x, y member) {
 	for lane := range narrow.width {
 		wide.lanes[lane+shift] = a.union(wide.lanes[lane+shift], narrow.lanes[lane])
 	}
-	narrow.parent, narrow.shift, wide.summedAt = x.group, shift, max(wide.summedAt, narrow.summedAt)
+	narrow.parent = x.group
+	narrow.shift = shift
+	wide.summedAt = max(wide.summedAt, narrow.summedAt)
 }
 
 // mergeCopies merges the two sides of each copy that b would run, those for phis included.
@@ -248,7 +255,9 @@ func (a *Allocator) mergeAccumulators(b ir.BlockID) {
 	for _, v := range f.Blocks[b].Code {
 		if op := f.Op(v); op.Is(sass.FFMA) || op.Is(sass.DFMA) || op.Is(sass.HMMA) || op.Is(sass.IMMA) {
 			if old := f.SlotArg(v, addend); old != nil {
-				sum, term, width := a.memberOf(v), a.memberOf(old.Value), int8(f.Inst(v).Results)
+				sum := a.memberOf(v)
+				term := a.memberOf(old.Value)
+				width := int8(f.Inst(v).Results)
 				if a.groups[sum.group].width == width && a.groups[term.group].width == width {
 					a.merge(sum, term)
 				}
@@ -271,7 +280,8 @@ func (a *Allocator) insertConstraintCopies() {
 				source := ir.Arg{Value: f.Arg(v, int(rest[0].arg))}
 				moved := f.NewValue(ir.Inst{Op: ir.Copy, Type: g.typ, Block: b, Line: f.Inst(v).Line}, source)
 				f.Args(v)[rest[0].arg].Value = moved
-				a.buffer, a.Location = append(a.buffer, moved), append(a.Location, g.register+int32(to.lane))
+				a.buffer = append(a.buffer, moved)
+				a.Location = append(a.Location, g.register+int32(to.lane))
 			}
 			a.buffer = append(a.buffer, v)
 		}

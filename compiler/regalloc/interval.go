@@ -33,8 +33,10 @@ type intervals struct {
 
 func (a *Allocator) buildIntervals() {
 	f := a.f
-	a.position, a.liveAt = ir.Zeroed(a.position, len(f.Insts)), ir.Zeroed(a.liveAt, len(f.Insts))
-	a.openEnd, a.spans = ir.Zeroed(a.openEnd, len(f.Insts)), append(ir.Room(a.spans, len(f.Insts)), span{})
+	a.position = ir.Zeroed(a.position, len(f.Insts))
+	a.liveAt = ir.Zeroed(a.liveAt, len(f.Insts))
+	a.openEnd = ir.Zeroed(a.openEnd, len(f.Insts))
+	a.spans = append(ir.Room(a.spans, len(f.Insts)), span{})
 	a.length = 0
 	for _, b := range f.Order {
 		a.length += 2 * int32(1+len(f.Blocks[b].Code)-len(f.Phis(b)))
@@ -84,15 +86,19 @@ func (a *Allocator) buildIntervals() {
 }
 
 func (t *intervals) closeSpan(v ir.Value, start int32) {
-	end, warmFrom, list := max(t.openEnd[v], start+1), t.warmFrom[v], &t.liveAt[v]
-	t.openEnd[v], t.warmFrom[v] = 0, 0
+	end := max(t.openEnd[v], start+1)
+	warmFrom := t.warmFrom[v]
+	list := &t.liveAt[v]
+	t.openEnd[v] = 0
+	t.warmFrom[v] = 0
 	if first := &t.spans[list.head]; list.head != 0 && first.start == end {
 		first.start = start
 		return
 	}
 	t.spans = append(t.spans, span{start: start, end: end, next: list.head, warmFrom: warmFrom})
 	t.spans[list.head].previous = int32(len(t.spans) - 1)
-	if list.head = int32(len(t.spans) - 1); list.tail == 0 {
+	list.head = int32(len(t.spans) - 1)
+	if list.tail == 0 {
 		list.tail = list.head
 	}
 }
@@ -160,14 +166,18 @@ func (t *intervals) union(x, y spanList) spanList {
 		}
 		rest := s[j].next
 		if s[at].end == s[j].start {
-			s[at].end, s[at].warmFrom = s[j].end, s[j].warmFrom
+			s[at].end = s[j].end
+			s[at].warmFrom = s[j].warmFrom
 		} else {
 			s[j].next, s[j].previous, s[at].next, at = s[at].next, at, j, j
 		}
 		if after := s[at].next; after != 0 && s[after].start == s[at].end {
-			s[at].end, s[at].next, s[at].warmFrom = s[after].end, s[after].next, s[after].warmFrom
+			s[at].end = s[after].end
+			s[at].next = s[after].next
+			s[at].warmFrom = s[after].warmFrom
 		}
-		if s[s[at].next].previous = at; s[at].next == 0 {
+		s[s[at].next].previous = at
+		if s[at].next == 0 {
 			x.tail = at
 		}
 		j = rest

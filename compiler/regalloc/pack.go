@@ -15,7 +15,8 @@ func (a *Allocator) packable(v ir.Value) bool {
 func (a *Allocator) pack(v ir.Value) {
 	const selectA, selectB, selectIf, addA, addB = 1, 2, 3, 3, 4
 	f, s := a.f, &a.values[v]
-	s.bit, a.packed = a.packed, (a.packed+1)%32
+	s.bit = a.packed
+	a.packed = (a.packed + 1) % 32
 	mask := f.Const32(1 << s.bit)
 	if s.bit == 0 {
 		s.home = f.NewMachine(sass.SEL, 0, 1, ir.In(selectA, f.Const32(0)), ir.In(selectB, mask), ir.In(selectIf, v).With(sass.Not))

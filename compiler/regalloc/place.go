@@ -26,7 +26,8 @@ var aligned = [maxWidth + 1]uint64{1: ^uint64(0), 2: 0x5555555555555555, 4: 0x11
 func (a *Allocator) readyTimelines(t ir.Type, word int) {
 	for ; a.inUse <= word; a.inUse++ {
 		line := &a.taken[a.inUse]
-		if line.reset(a.length); a.spreads {
+		line.reset(a.length)
+		if a.spreads {
 			a.cooling[a.inUse].reset(a.length)
 		}
 		for _, v := range a.calls {
@@ -40,7 +41,10 @@ func (a *Allocator) readyTimelines(t ir.Type, word int) {
 // place finds registers for a group, and reports whether there were any.
 func (a *Allocator) place(id int32, barred *Mask) bool {
 	g := &a.groups[id]
-	best, choices, rank, bank := -1, uint64(0), 0, aligned[1]
+	best := -1
+	choices := uint64(0)
+	rank := 0
+	bank := aligned[1]
 	if a.banks {
 		bank = a.betterBank(id)
 	}
@@ -55,7 +59,8 @@ func (a *Allocator) place(id int32, barred *Mask) bool {
 		}
 		within := ^(^uint64(0) << min(max(min(needed+a.leeway, a.options.Goal)-int32(g.width)+1-64*int32(word), 0), 64))
 		if wish := a.wish[id] - 1; word == 0 && wish >= 0 && free>>wish&1 != 0 {
-			best, choices = word, 1<<wish
+			best = word
+			choices = 1 << wish
 			break
 		}
 		ranked := [...]uint64{free, free & within & bank, free & within & bank}
@@ -63,7 +68,8 @@ func (a *Allocator) place(id int32, barred *Mask) bool {
 			ranked[2] &^= a.warmFor(g, word)
 		}
 		for ; rank < len(ranked) && ranked[rank] != 0; rank++ {
-			best, choices = word, ranked[rank]
+			best = word
+			choices = ranked[rank]
 		}
 		if rank == len(ranked) {
 			break
@@ -113,7 +119,8 @@ func (a *Allocator) occupy(g *group, word, bit int) {
 		a.Usage[g.typ].Add(g.register + int32(lane))
 		for i := list.head; i != 0; i = a.spans[i].next {
 			s := &a.spans[i]
-			if a.taken[word].take(s.start, s.end, 1<<(bit+lane)); a.spreads && s.warmFrom != 0 {
+			a.taken[word].take(s.start, s.end, 1<<(bit+lane))
+			if a.spreads && s.warmFrom != 0 {
 				a.cooling[word].take(s.warmFrom, min(s.end+coolingTime, a.length), 1<<(bit+lane))
 			}
 		}

@@ -159,7 +159,9 @@ func (a *Allocator) Finish() *Assignment {
 // SpillPredicates does the part of Spill that adds to the pressure on general registers, ahead of it.
 // It leaves a predicate or two free for ordering, and reports whether it changed the code.
 func (a *Allocator) SpillPredicates(f *ir.Func, live *ir.Liveness, callees []*Usage) bool {
-	a.f, a.live, a.options = f, live, Options{Callees: callees}
+	a.f = f
+	a.live = live
+	a.options = Options{Callees: callees}
 	a.Measure()
 	return a.spill(ir.Pred, Predicates-2)
 }

@@ -56,7 +56,8 @@ func homeType(t ir.Type) ir.Type {
 // spill brings the pressure of one file down to limit, and reports whether it changed the code.
 func (a *Allocator) spill(file ir.Type, limit int32) bool {
 	f := a.f
-	a.file, a.room = file, limit
+	a.file = file
+	a.room = limit
 	a.findCrowdedBlocks()
 	if len(a.crowded) == 0 {
 		return false
@@ -153,7 +154,8 @@ func (a *Allocator) inFile(v ir.Value) bool {
 
 func (a *Allocator) banish(v ir.Value) {
 	for a.pending = append(a.pending[:0], v); len(a.pending) > 0; {
-		v, a.pending = a.pending[len(a.pending)-1], a.pending[:len(a.pending)-1]
+		v = a.pending[len(a.pending)-1]
+		a.pending = a.pending[:len(a.pending)-1]
 		if !a.inFile(v) || a.values[v].banished {
 			continue
 		}
@@ -184,7 +186,8 @@ func (a *Allocator) makeHomes() {
 // makeHome gives v a home, and reports whether that is a new store.
 func (a *Allocator) makeHome(v ir.Value) bool {
 	s, in := &a.values[v], a.f.Inst(v)
-	if s.home = a.origin(v); s.home != ir.None {
+	s.home = a.origin(v)
+	if s.home != ir.None {
 		return false
 	}
 	a.stacked = a.stacked || a.file == ir.B32
@@ -246,7 +249,9 @@ func (a *Allocator) walk(b ir.BlockID) {
 	f := a.f
 	phis := f.Phis(b)
 	code := f.Blocks[b].Code[len(phis):]
-	a.block, a.held, a.code = b, a.held[:0], append(a.code[:0], phis...)
+	a.block = b
+	a.held = a.held[:0]
+	a.code = append(a.code[:0], phis...)
 	a.packed = 0
 	a.findNextUses(code)
 	for _, entering := range [][]ir.Value{a.live.In[b], phis} {
@@ -300,7 +305,8 @@ func (a *Allocator) step(v ir.Value, at int32) {
 	}
 	results := int32(0)
 	for r := v; r < v+ir.Value(in.Results); r++ {
-		if a.values[r].next = a.popNextUse(); a.inFile(r) {
+		a.values[r].next = a.popNextUse()
+		if a.inFile(r) {
 			results++
 		}
 	}
@@ -384,7 +390,8 @@ func (a *Allocator) makeRoom(n int32, user ir.Value, at int32) {
 				continue
 			}
 			if appeal := a.appeal(v, at); appeal > best {
-				victim, best = i, appeal
+				victim = i
+				best = appeal
 			}
 		}
 		if victim < 0 {

@@ -14,7 +14,9 @@ func TestTimelineAgreesWithAnArray(t *testing.T) {
 		taken := make([]uint64, length)
 		for range 30 {
 			start := r.Int32N(length)
-			end, registers, want := start+1+r.Int32N(length-start), uint64(1)<<r.IntN(64), uint64(0)
+			end := start + 1 + r.Int32N(length-start)
+			registers := uint64(1) << r.IntN(64)
+			want := uint64(0)
 			for _, at := range taken[start:end] {
 				want |= at
 			}

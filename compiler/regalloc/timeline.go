@@ -14,11 +14,14 @@ type timelineNode struct {
 }
 
 func (t *timeline) reset(length int32) {
-	t.size, t.nodes = length, ir.Zeroed(t.nodes, 2*int(length))
+	t.size = length
+	t.nodes = ir.Zeroed(t.nodes, 2*int(length))
 }
 
 func (t *timeline) take(start, end int32, registers uint64) {
-	nodes, l, r := t.nodes, start+t.size, end+t.size
+	nodes := t.nodes
+	l := start + t.size
+	r := end + t.size
 	// Where a span overlaps another, one of them holds the other's start.
 	for i := l; i > 0 && nodes[i].somewhere&registers != registers; i >>= 1 {
 		nodes[i].somewhere |= registers
@@ -34,7 +37,9 @@ func (t *timeline) take(start, end int32, registers uint64) {
 }
 
 func (t *timeline) taken(start, end int32) (registers uint64) {
-	nodes, l, r := t.nodes, start+t.size, end+t.size
+	nodes := t.nodes
+	l := start + t.size
+	r := end + t.size
 	for i := l; i > 0; i >>= 1 {
 		registers |= nodes[i].throughout
 	}
