@@ -21,6 +21,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
@@ -90,8 +91,8 @@ func (p *Pass) CheckCollectives() {
 	self := p.self()
 	self.done = true
 	// A function restores the barriers beyond the scratch ones. Lanes that wait at one meanwhile may be let go.
-	if self.barriers > ir.ScratchBarriers {
-		self.barriers = ir.ScratchBarriers
+	if self.barriers > abi.ScratchBarriers {
+		self.barriers = abi.ScratchBarriers
 		self.waits = true
 	}
 }
@@ -108,7 +109,7 @@ func (p *Pass) self() *callee { return &p.callees[p.index] }
 // calleeOf describes the function that the call v reaches.
 func (p *Pass) calleeOf(v ir.Value) callee {
 	in := p.Inst(v)
-	unknown := callee{waits: true, converges: in.Op == ir.Call, barriers: ir.ScratchBarriers}
+	unknown := callee{waits: true, converges: in.Op == ir.Call, barriers: abi.ScratchBarriers}
 	if in.Op == ir.CallSystem {
 		return unknown
 	}

@@ -4,6 +4,7 @@ package emit
 import (
 	"math/bits"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -93,7 +94,7 @@ func (e *Emitter) Emit(out *Function, f *ir.Func, where *regalloc.Assignment) {
 // at its entry and at its return, and their places in the frame.
 func (e *Emitter) eachSavedBarrier(visit func(barrier, word, offset sass.Operand)) {
 	for rest, offset := e.saved, e.savedBase; rest != 0; rest, offset = rest&(rest-1), offset+4 {
-		visit(sass.B(bits.TrailingZeros64(rest)), sass.R(regalloc.ReturnAddress+1), sass.Imm(offset))
+		visit(sass.B(bits.TrailingZeros64(rest)), sass.R(abi.ReturnAddress+1), sass.Imm(offset))
 	}
 }
 
@@ -106,7 +107,7 @@ func (e *Emitter) add(op sass.Op, mods sass.Mods, args ...sass.Operand) *sass.In
 }
 
 var (
-	stackPointer = sass.R(regalloc.StackPointer)
+	stackPointer = sass.R(abi.StackPointer)
 	absent       sass.Operand
 )
 
@@ -174,16 +175,16 @@ func (e *Emitter) instruction(v ir.Value) {
 func (e *Emitter) call(v ir.Value) {
 	e.sendWords(v)
 	// Where alloca has taken stack, the callee's frame goes below that, and the old pointer is kept there.
-	allocates := e.f.SlotArg(v, int(ir.SlotMask)) != nil
+	allocates := e.f.SlotArg(v, int(ir.SlotAlloca)) != nil
 	if allocates {
-		bottom, below := sass.R(regalloc.FirstWord+len(e.f.Args(v))-1), sass.Imm(^uint32(15))
+		bottom, below := sass.R(abi.FirstWord+len(e.f.Args(v))-1), sass.Imm(^uint32(15))
 		e.add(sass.STL, 0, bottom, absent, below, stackPointer)
 		e.add(sass.IADD3, 0, stackPointer, absent, absent, bottom, below)
 	}
 	if in := e.f.Inst(v); in.Op == ir.CallSystem {
 		e.callSystem(uint32(in.Aux))
 	} else {
-		e.add(sass.MOV, 0, sass.R(regalloc.ReturnAddress), returnAddress)
+		e.add(sass.MOV, 0, sass.R(abi.ReturnAddress), returnAddress)
 		e.Calls = append(e.Calls, int32(len(e.Insts)))
 		e.add(sass.CALL, 0, sass.Target(int(in.Aux)))
 	}
@@ -195,21 +196,21 @@ func (e *Emitter) call(v ir.Value) {
 
 func (e *Emitter) sendWords(v ir.Value) {
 	for i, a := range e.f.Args(v) {
-		e.planMove(sass.R(int(regalloc.WordRegister(e.f, v, i))), a.Value)
+		e.planMove(sass.R(int(abi.WordRegister(e.f, v, i))), a.Value)
 	}
 	e.flushMoves()
 }
 
 func (e *Emitter) receiveWords(v ir.Value) {
 	for i := range int(e.f.Inst(v).Results) {
-		e.moves = append(e.moves, move{e.operand(v + ir.Value(i)), sass.R(int(regalloc.WordRegister(e.f, v, i)))})
+		e.moves = append(e.moves, move{e.operand(v + ir.Value(i)), sass.R(int(abi.WordRegister(e.f, v, i)))})
 	}
 	e.flushMoves()
 }
 
 // callSystem calls through the address bank, with the absolute return address where the external ABI wants it.
 func (e *Emitter) callSystem(offset uint32) {
-	address, back := sass.R(regalloc.ReturnAddress), regalloc.SystemReturnAddress
+	address, back := sass.R(abi.ReturnAddress), abi.SystemReturnAddress
 	e.add(sass.LDC, sass.B64, address, sass.Const(target.AddressBank, offset))
 	if e.f.Target.SM >= 90 {
 		e.add(sass.LEPC, 0, sass.R(back), sass.Target(len(e.Insts)+2))

@@ -3,8 +3,8 @@ package emit
 import (
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
@@ -97,7 +97,7 @@ func (k *Kernel) sumUp(functions []Function, calls *ir.CallGraph) {
 	k.StackSize = k.stacks[0]
 }
 
-var usualDescriptor = sass.UR(regalloc.Descriptor)
+var usualDescriptor = sass.UR(abi.Descriptor)
 
 // saveDescriptor moves the descriptor to the pair that system functions preserve. Loading it again
 // after the call would be too late for the lanes that run meanwhile.
@@ -105,7 +105,7 @@ func (k *Kernel) saveDescriptor() {
 	for i := range k.Insts {
 		args := k.Insts[i].Args[:]
 		if slot := slices.Index(args, usualDescriptor); slot >= 0 {
-			args[slot] = sass.UR(regalloc.SavedDescriptor)
+			args[slot] = sass.UR(abi.SavedDescriptor)
 		}
 	}
 }

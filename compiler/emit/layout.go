@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
@@ -130,9 +130,9 @@ func (e *Emitter) terminate(b, next ir.BlockID) {
 			e.add(sass.LDL, 0, word, stackPointer, absent, offset)
 			e.add(sass.BMOVToB, 0, barrier, word)
 		})
-		e.add(sass.MOV, 0, sass.R(regalloc.ReturnAddress+1), sass.RZ)
+		e.add(sass.MOV, 0, sass.R(abi.ReturnAddress+1), sass.RZ)
 		e.moveStackPointer(e.Frame)
-		e.add(sass.RET, 0, absent, sass.R(regalloc.ReturnAddress))
+		e.add(sass.RET, 0, absent, sass.R(abi.ReturnAddress))
 	case ir.Jump:
 		e.planEdge(b, succs[0])
 		e.flushMoves()
@@ -146,7 +146,7 @@ func (e *Emitter) terminate(b, next ir.BlockID) {
 }
 
 func (e *Emitter) branchIfAbsent(mask sass.Operand, to ir.BlockID) {
-	lanes := sass.UR(regalloc.MaskUniform)
+	lanes := sass.UR(abi.MemberMask)
 	if mask == sass.Imm(math.MaxUint32) && e.f.Target.SM < 90 {
 		lanes = sass.URZ.With(sass.Not)
 	} else {

@@ -3,8 +3,8 @@ package emit
 import (
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
@@ -124,8 +124,8 @@ func (e *Emitter) move(to, from sass.Operand) {
 	case from == sass.NotPT && to.Kind != sass.KindP:
 		e.move(to, sass.RZ)
 	case to.Kind == kindSlot && from.Kind != sass.KindR, from.Kind == kindSlot && to.Kind != sass.KindR:
-		e.move(sass.R(regalloc.Scratch), from)
-		e.move(to, sass.R(regalloc.Scratch))
+		e.move(sass.R(abi.Scratch), from)
+		e.move(to, sass.R(abi.Scratch))
 	case to.Kind == kindSlot:
 		e.add(sass.STL, 0, stackPointer, absent, slot(to), from)
 		e.SpillStoreBytes += 4

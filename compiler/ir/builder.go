@@ -41,6 +41,11 @@ func (e *Emitter) Emit(op Op, t Type, aux uint64, values ...Value) Value {
 	return v
 }
 
+// EmitCopy appends a copy of source in the register file of t.
+func (e *Emitter) EmitCopy(t Type, why CopyReason, source Value) Value {
+	return e.Emit(Copy, t, uint64(why), source)
+}
+
 // Unary appends Not, Lo, Hi, ZeroExtend or SignExtend.
 func (e *Emitter) Unary(op Op, a Value) Value { return e.Emit(op, e.ResultType(op, a), 0, a) }
 
@@ -106,13 +111,6 @@ func (e *Emitter) EmitWords(op Op, aux uint64, results int, words ...Value) Valu
 	}
 	return v
 }
-
-// MaxCallWords is how many words a call may take, and how many it may return, in registers.
-const MaxCallWords = 16
-
-// ScratchBarriers is how many convergence barriers a call may write.
-// The others are the callee's to restore.
-const ScratchBarriers = 6
 
 // ReadBarrierResult appends the instruction that fetches what a BAR with the given modifiers has reduced.
 func (e *Emitter) ReadBarrierResult(barrier sass.Mods) Value {

@@ -69,6 +69,9 @@ type Inst struct {
 // Mods returns the modifiers of a machine instruction.
 func (in *Inst) Mods() sass.Mods { return sass.Mods(in.Aux) }
 
+// CopyReason returns why a Copy is there.
+func (in *Inst) CopyReason() CopyReason { return CopyReason(in.Aux) }
+
 // Arg is one use of a value. In a machine instruction, neighbours with one Slot form a register tuple.
 type Arg struct {
 	Value Value
@@ -79,7 +82,9 @@ type Arg struct {
 // Slots beyond those of the instruction table.
 const (
 	// SlotMask holds the member mask of a warp collective.
-	SlotMask uint8 = 13 + iota
+	SlotMask uint8 = 12 + iota
+	// SlotAlloca, the last argument of a call, holds the lowest address that alloca has given out.
+	SlotAlloca
 	// SlotTied arguments, one for each result, are what the results hold where the guard is false.
 	// Without them the results are undefined there.
 	SlotTied

@@ -63,7 +63,7 @@ const (
 	Read   // what variable Aux holds on entry to the block; gone once SSA is built
 	Phi    // one argument for each predecessor, in order
 	Params // a device function's parameters, as B32 results
-	Copy   // a move, also from a leaf, and between registers and what holds them when spilled
+	Copy   // a move, also from a leaf, and between registers and what holds them when spilled; Aux is a CopyReason
 
 	Add
 	Sub
@@ -287,9 +287,13 @@ const (
 	ConstWindow // bank 3
 )
 
-// The Aux of a Copy says why it is there.
+// CopyReason says why a Copy is there, which tells later passes how far they may move it.
+type CopyReason uint8
+
+// The reasons.
 const (
-	CopyReloads = 1 + iota // it undoes a spill
-	CopyInPair             // with its neighbour, it loads a constant pair
-	CopyInTuple            // it puts a constant among other values
+	PlainCopy  CopyReason = iota
+	ReloadCopy            // it brings a spilled value back, so its source stays good and it can be repeated
+	PairCopy              // with its neighbour, it loads a constant pair, so neither is shared alone
+	TupleCopy             // it puts a constant among other values, and stays near their user
 )

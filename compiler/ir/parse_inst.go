@@ -158,6 +158,7 @@ func (p *parser) named(name string) (Value, Type, error) {
 // arguments parses the sources, and then the arguments after each keyword.
 func (p *parser) arguments(op Op, text string) (args []Arg, err error) {
 	text, tied, _ := strings.Cut(text, " "+slotKeywords[SlotTied]+" ")
+	text, alloca, _ := strings.Cut(text, " "+slotKeywords[SlotAlloca]+" ")
 	text, mask, _ := strings.Cut(text, " "+slotKeywords[SlotMask]+" ")
 	slot := 0
 	if op.IsMachine() {
@@ -177,6 +178,10 @@ func (p *parser) arguments(op Op, text string) (args []Arg, err error) {
 		}
 	}
 	if args, err = p.appendTuple(args, mask, SlotMask); err != nil {
+		return nil, err
+	}
+	args, err = p.appendTuple(args, alloca, SlotAlloca)
+	if err != nil {
 		return nil, err
 	}
 	return p.appendTuple(args, strings.Join(splitList(tied), ":"), SlotTied)

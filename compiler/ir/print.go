@@ -39,7 +39,7 @@ func auxNames(op Op) []string {
 	case ToGeneric, FromGeneric:
 		return []string{SharedWindow: "shared", LocalWindow: "local", ConstWindow: "const"}
 	case Copy:
-		return []string{CopyReloads: "reload", CopyInPair: "pair", CopyInTuple: "tuple"}
+		return []string{ReloadCopy: "reload", PairCopy: "pair", TupleCopy: "tuple"}
 	}
 	return nil
 }
@@ -241,7 +241,7 @@ func (p *printer) tuple(args []Arg, slot *sass.Slot) {
 }
 
 // slotKeywords introduces the arguments that are in no slot of the instruction table.
-var slotKeywords = map[uint8]string{SlotMask: "mask", SlotTied: "else"}
+var slotKeywords = map[uint8]string{SlotMask: "mask", SlotAlloca: "alloca", SlotTied: "else"}
 
 func (p *printer) plainArgs(args []Arg) {
 	for i, a := range args {

@@ -44,7 +44,7 @@ func (s *Selector) legalizeResults(v ir.Value, info *sass.Info) {
 	for r := v; r < v+ir.Value(s.Inst(v).Results); r++ {
 		if in := s.Inst(r); in.Type == ir.B32 && info.Slots[in.Slot].File == sass.KindUR {
 			in.Type = ir.Uniform
-			s.Replace(r, s.Emit(ir.Copy, ir.B32, 0, r))
+			s.Replace(r, s.EmitCopy(ir.B32, ir.PlainCopy, r))
 		}
 	}
 }
@@ -199,7 +199,7 @@ func (s *Selector) loadOperand(v ir.Value, slot *sass.Slot, operand []ir.Arg) {
 		panic(fmt.Sprintf("slot %d of %s cannot take its argument", operand[0].Slot, s.InstString(v)))
 	case slot.File == sass.KindUR:
 		for i, a := range operand {
-			operand[i].Value = s.Emit(ir.Copy, ir.Uniform, 0, a.Value)
+			operand[i].Value = s.EmitCopy(ir.Uniform, ir.PlainCopy, a.Value)
 		}
 	case len(operand) == 2 && s.Op(first).IsLeaf() != s.Op(operand[1].Value).IsLeaf():
 		s.completePair(operand)
@@ -208,14 +208,14 @@ func (s *Selector) loadOperand(v ir.Value, slot *sass.Slot, operand []ir.Arg) {
 	case len(operand) == 1:
 		s.copies = ir.Extend(s.copies, len(s.Insts))
 		if known := &s.copies[first]; s.Inst(known.single).Block != s.Block {
-			known.single = s.Emit(ir.Copy, ir.B32, 0, first)
+			known.single = s.EmitCopy(ir.B32, ir.PlainCopy, first)
 		}
 		operand[0].Value = s.copies[first].single
 	default:
 		s.copies = ir.Extend(s.copies, len(s.Insts))
 		if known := &s.copies[first]; s.Inst(known.pair).Block != s.Block || s.Arg(known.pair+1, 0) != operand[1].Value {
-			known.pair = s.Emit(ir.Copy, ir.B32, ir.CopyInPair, first)
-			s.Emit(ir.Copy, ir.B32, ir.CopyInPair, operand[1].Value)
+			known.pair = s.EmitCopy(ir.B32, ir.PairCopy, first)
+			s.EmitCopy(ir.B32, ir.PairCopy, operand[1].Value)
 		}
 		operand[0].Value, operand[1].Value = s.copies[first].pair, s.copies[first].pair+1
 	}
@@ -239,7 +239,7 @@ func (s *Selector) completePair(pair []ir.Arg) {
 func (s *Selector) copyLeaves(tuple []ir.Arg) {
 	for i, a := range tuple {
 		if op := s.Op(a.Value); op.IsLeaf() && op != ir.Undef {
-			tuple[i].Value = s.Emit(ir.Copy, s.Type(a.Value), ir.CopyInTuple, a.Value)
+			tuple[i].Value = s.EmitCopy(s.Type(a.Value), ir.TupleCopy, a.Value)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/lower/library"
@@ -197,16 +198,16 @@ func (l *Lowerer) invoke(c callee, base int, direct bool) {
 }
 
 func (l *Lowerer) callOutOfLine(c callee, base int) {
-	abi, frameTop := c.convention(), l.frameTop
+	layout, frameTop := c.layout(), l.frameTop
 	var overflow ir.Value
-	if abi.overflows() {
-		size := 4 * max(abi.params-abi.paramsInRegisters, abi.results-abi.resultsInRegisters)
+	if layout.Overflows() {
+		size := layout.OverflowBytes()
 		overflow = l.frameAddress(l.reserve(int64(size), stackAlign, l.Symbol.Pos))
-		l.spillWords(overflow, base+abi.paramsInRegisters)
+		l.spillWords(overflow, base+layout.ParamsInRegisters)
 		l.words = append(l.words, overflow)
 	}
-	l.emitCall(ir.Call, uint64(l.outline(c)), base, abi.resultsInRegisters)
-	l.fillWords(overflow, abi.results-abi.resultsInRegisters)
+	l.emitCall(ir.Call, uint64(l.outline(c)), base, layout.ResultsInRegisters)
+	l.fillWords(overflow, layout.Results-layout.ResultsInRegisters)
 	l.frameTop = frameTop
 }
 
@@ -217,7 +218,7 @@ func (l *Lowerer) emitCall(op ir.Op, function uint64, base, results int) {
 	first := l.b.EmitWords(op, function, results, l.words[base:]...)
 	if args := l.b.Args(first); l.stack != 0 {
 		// The callee's frame must start below what alloca has given out.
-		args[len(args)-1].Slot = ir.SlotMask
+		args[len(args)-1].Slot = ir.SlotAlloca
 	}
 	l.words = appendResults(l.words[:base], first, results)
 }
@@ -246,26 +247,12 @@ func (l *Lowerer) inline(c callee, base int) {
 	l.activation, l.instruction, l.b.Line = caller, site, line
 }
 
-// convention says how many words of a call travel in registers. The others pass through the
-// caller's frame, at an address that is then one more argument.
-type convention struct {
-	params, paramsInRegisters   int
-	results, resultsInRegisters int
-}
-
-func (f callee) convention() convention {
-	var c convention
+func (f callee) layout() abi.Layout {
 	if f.dispatches != nil {
-		c.params, c.results = countWords(f.dispatches.Params)+1, countWords(f.dispatches.Results)
-	} else {
-		c.params, c.results = countWords(f.Symbol.Func.Params), countWords(f.Symbol.Func.Results)
+		return abi.LayoutOf(countWords(f.dispatches.Params)+1, countWords(f.dispatches.Results))
 	}
-	c.resultsInRegisters = min(c.results, ir.MaxCallWords)
-	c.paramsInRegisters = min(c.params, ir.MaxCallWords-pick(c.overflows(), 1, 0))
-	return c
+	return abi.LayoutOf(countWords(f.Symbol.Func.Params), countWords(f.Symbol.Func.Results))
 }
-
-func (c convention) overflows() bool { return max(c.params, c.results) > ir.MaxCallWords }
 
 // spillWords pops the words above base into local memory.
 func (l *Lowerer) spillWords(local ir.Value, base int) {
@@ -284,15 +271,15 @@ func (l *Lowerer) fillWords(local ir.Value, n int) {
 
 // receiveWords pushes the arguments of the function being built.
 func (l *Lowerer) receiveWords() {
-	abi := l.convention()
-	if abi.params == 0 && !abi.overflows() {
+	layout := l.layout()
+	if layout.Params == 0 && !layout.Overflows() {
 		return
 	}
-	first := l.b.EmitWords(ir.Params, 0, abi.paramsInRegisters+pick(abi.overflows(), 1, 0))
-	l.words = appendResults(l.words, first, abi.paramsInRegisters)
-	if abi.overflows() {
-		l.overflow = first + ir.Value(abi.paramsInRegisters)
-		l.fillWords(l.overflow, abi.params-abi.paramsInRegisters)
+	first := l.b.EmitWords(ir.Params, 0, layout.ParamsInRegisters+pick(layout.Overflows(), 1, 0))
+	l.words = appendResults(l.words, first, layout.ParamsInRegisters)
+	if layout.Overflows() {
+		l.overflow = first + ir.Value(layout.ParamsInRegisters)
+		l.fillWords(l.overflow, layout.Params-layout.ParamsInRegisters)
 	}
 }
 
@@ -308,7 +295,7 @@ func (l *Lowerer) leave() {
 
 // returnWords pops the results of the function being built.
 func (l *Lowerer) returnWords() {
-	l.spillWords(l.overflow, min(len(l.words), ir.MaxCallWords))
+	l.spillWords(l.overflow, min(len(l.words), abi.MaxWords))
 	l.end(ir.Return, l.words...)
 	l.words = l.words[:0]
 }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	stackAlign = 16
+	stackAlign = abi.StackAlign
 	// maxFrameBytes is the local memory that the hardware gives a thread.
 	maxFrameBytes = 512 << 10
 )

@@ -3,6 +3,7 @@ package pressure
 import (
 	"fmt"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 )
@@ -15,7 +16,7 @@ import (
 func (p *Planner) Allocate(avoidStalls bool) (*regalloc.Assignment, error) {
 	a := &p.allocator
 	a.Start(p.Func, &p.Live, regalloc.Options{Limit: p.budget.Limit, Goal: p.goal, Callees: p.callees, AvoidStalls: avoidStalls})
-	spillAbove := ir.Pressure{ir.Pred: regalloc.Predicates, ir.B32: p.budget.Limit - 1, ir.Uniform: regalloc.FreeUniforms}
+	spillAbove := ir.Pressure{ir.Pred: abi.Predicates, ir.B32: p.budget.Limit - 1, ir.Uniform: abi.FreeUniforms}
 	scheduleFor := scheduledFor(p.goal)
 	var reschedules, respills int32
 	for {

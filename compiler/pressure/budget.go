@@ -3,6 +3,7 @@ package pressure
 import (
 	"cmp"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
@@ -18,8 +19,6 @@ type Budget struct {
 }
 
 const (
-	// leastRegisters is the lowest limit that is honoured: a call needs this many.
-	leastRegisters = 24
 	// registerUnit is the granularity with which the hardware hands out registers.
 	registerUnit = 8
 )
@@ -42,7 +41,7 @@ func NewBudget(t *target.Target, kernel *ptx.Function, shared, maxRegisters int)
 		}
 		limit = min(limit, b.target.RegistersForWarps(warps))
 	}
-	b.Limit = int32(max(limit, leastRegisters) - target.ReservedRegisters)
+	b.Limit = int32(max(limit, abi.MinRegisters) - target.ReservedRegisters)
 	return b
 }
 

@@ -58,7 +58,7 @@ func (p *Planner) hoistFrom(b ir.BlockID, h *hoisting) bool {
 	code := p.Blocks[b].Code
 	p.Block = h.preheader
 	p.Blocks[b].Code = slices.DeleteFunc(code, func(v ir.Value) bool {
-		if !p.IsPure(v) || p.Type(v) == ir.Uniform || p.Op(v) == ir.Copy && p.Inst(v).Aux == ir.CopyInTuple {
+		if !p.IsPure(v) || p.Type(v) == ir.Uniform || p.Op(v) == ir.Copy && p.Inst(v).CopyReason() == ir.TupleCopy {
 			return false
 		}
 		for _, a := range p.ResolveArgs(v) {
@@ -80,7 +80,7 @@ func (p *Planner) hoistFrom(b ir.BlockID, h *hoisting) bool {
 		}
 		p.SetBlock(v, h.preheader)
 		// Each block has loaded its own constants.
-		if p.Op(v) == ir.Copy && p.Inst(v).Aux == 0 {
+		if p.Op(v) == ir.Copy && p.Inst(v).CopyReason() == ir.PlainCopy {
 			if twin := p.hoistedCopy(v); twin != v {
 				p.Replace(v, twin)
 				p.uses[twin] += p.uses[v]

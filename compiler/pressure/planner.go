@@ -15,6 +15,7 @@ package pressure
 import (
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
 	"github.com/rules-cubin/rules_cubin/compiler/sched"
@@ -84,7 +85,7 @@ func (p *Planner) ScheduleForPressure() {
 			p.scheduler.DelayUpdates(b)
 		}
 		peak := p.Live.Peak(p.Func, b)
-		if peak[ir.B32] > enough || peak[ir.Pred] > regalloc.Predicates {
+		if peak[ir.B32] > enough || peak[ir.Pred] > abi.Predicates {
 			peak = p.scheduler.Relieve(b, peak)
 		}
 		if peak[ir.B32] > enough {
@@ -96,7 +97,7 @@ func (p *Planner) ScheduleForPressure() {
 
 // SpillPredicates moves predicates to general registers ahead of allocation, so that the goal counts those.
 func (p *Planner) SpillPredicates() {
-	crowded := slices.ContainsFunc(p.measured(), func(peak ir.Pressure) bool { return peak[ir.Pred] > regalloc.Predicates })
+	crowded := slices.ContainsFunc(p.measured(), func(peak ir.Pressure) bool { return peak[ir.Pred] > abi.Predicates })
 	if crowded && p.allocator.SpillPredicates(p.Func, &p.Live, p.callees) {
 		p.forgetPressure()
 	}
@@ -152,7 +153,7 @@ func (p *Planner) Rematerialize() {
 		return
 	}
 	if p.sparesUniforms() {
-		load.Uniforms = regalloc.FreeUniforms
+		load.Uniforms = abi.FreeUniforms
 	}
 	if p.lighten(&p.Live, p.peaks, load) {
 		p.Live.Compute(p.Func)
@@ -188,7 +189,7 @@ func (p *Planner) ChooseGoal() {
 
 // Hoist spends some of the registers below the goal on loop invariants.
 func (p *Planner) Hoist() {
-	if p.hoist(p.measured(), ir.Pressure{ir.B32: hoistedFor(p.goal), ir.Pred: regalloc.Predicates - 2}) {
+	if p.hoist(p.measured(), ir.Pressure{ir.B32: hoistedFor(p.goal), ir.Pred: abi.Predicates - 2}) {
 		p.Live.Compute(p.Func)
 	}
 }

@@ -258,7 +258,7 @@ func (p *Planner) fetchForPhi(phi ir.Value, i int, pred ir.BlockID) {
 
 func (p *Planner) park(v ir.Value) {
 	if l := &p.loads[v]; l.fate == parked {
-		l.standIn = p.Emit(ir.Copy, ir.Uniform, 0, v)
+		l.standIn = p.EmitCopy(ir.Uniform, ir.PlainCopy, v)
 	}
 }
 
@@ -309,7 +309,7 @@ func (p *Planner) fetch(v ir.Value) ir.Value {
 	switch {
 	case p.nearby(l):
 	case l.fate == parked:
-		l.copy = p.Emit(ir.Copy, ir.B32, ir.CopyReloads, l.standIn)
+		l.copy = p.EmitCopy(ir.B32, ir.ReloadCopy, l.standIn)
 	default:
 		clone := p.Clone(v, p.Block)
 		p.fetchArgs(clone)

@@ -3,6 +3,7 @@ package regalloc
 import (
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
 
@@ -31,7 +32,7 @@ func (a *Allocator) assign() (ir.Type, int32) {
 	a.queueGroups()
 	a.Usage = Usage{}
 	sizes := ir.Pressure{
-		ir.B32: a.options.Limit, ir.Pred: Predicates, ir.Barrier: Barriers, ir.Uniform: UniformRegisters, ir.UniformPred: Predicates,
+		ir.B32: a.options.Limit, ir.Pred: abi.Predicates, ir.Barrier: abi.Barriers, ir.Uniform: abi.Uniforms, ir.UniformPred: abi.Predicates,
 	}
 	for _, t := range []ir.Type{ir.Pred, ir.UniformPred, ir.Barrier, ir.Uniform, ir.B32} {
 		if unplaced := a.fitFile(t, sizes[t]); unplaced > 0 {
@@ -96,19 +97,19 @@ func (a *Allocator) promote(t ir.Type) bool {
 func (a *Allocator) recordFixedUsage() {
 	f, general := a.f, &a.Usage[ir.B32]
 	if a.stacked {
-		general.Add(Scratch)
+		general.Add(abi.Scratch)
 	}
 	for _, v := range a.calls {
-		general.Add(ReturnAddress)
-		general.Add(ReturnAddress + 1)
+		general.Add(abi.ReturnAddress)
+		general.Add(abi.ReturnAddress + 1)
 		for word := range max(len(f.Args(v)), int(f.Inst(v).Results)) {
-			general.Add(FirstWord + int32(word))
+			general.Add(abi.FirstWord + int32(word))
 		}
 		if f.Op(v) == ir.CallSystem {
-			general.Add(SystemReturnAddress + 1)
+			general.Add(abi.SystemReturnAddress + 1)
 		}
 	}
-	a.Registers = max(general.End(), StackPointer+1)
+	a.Registers = max(general.End(), abi.StackPointer+1)
 	for _, v := range a.calls {
 		if f.Op(v).IsCall() {
 			a.Usage.include(a.clobbers(v))
@@ -166,7 +167,7 @@ func (a *Allocator) queue(id, blockEnd int32) {
 func (a *Allocator) wishForWords(v ir.Value) {
 	wish := func(word ir.Value, index int) {
 		m := a.memberOf(word)
-		a.wish[m.group] = WordRegister(a.f, v, index) - int32(m.lane) + 1
+		a.wish[m.group] = abi.WordRegister(a.f, v, index) - int32(m.lane) + 1
 	}
 	for i, arg := range a.f.Args(v) {
 		wish(arg.Value, i)
@@ -176,15 +177,6 @@ func (a *Allocator) wishForWords(v ir.Value) {
 	}
 }
 
-// WordRegister returns the register for a word of a call, Params or Return.
-// The last word of Params and of Return is the return address.
-func WordRegister(f *ir.Func, v ir.Value, index int) int32 {
-	if in := f.Inst(v); in.Op == ir.Params && index == int(in.Results)-1 || in.Op == ir.Return && index == len(f.Args(v))-1 {
-		return ReturnAddress
-	}
-	return FirstWord + int32(index)
-}
-
 func (a *Allocator) assignFile(t ir.Type, size int32) (unplaced int32) {
 	var barred Mask
 	for i := range barred {
@@ -192,12 +184,12 @@ func (a *Allocator) assignFile(t ir.Type, size int32) (unplaced int32) {
 	}
 	switch t {
 	case ir.B32:
-		barred.Add(StackPointer)
+		barred.Add(abi.StackPointer)
 		if a.stacked {
-			barred.Add(Scratch)
+			barred.Add(abi.Scratch)
 		}
 	case ir.Uniform:
-		barred[0] |= reservedUniforms
+		barred[0] |= abi.ReservedUniforms
 	}
 	a.inUse = 0
 	a.Usage[t] = Mask{}

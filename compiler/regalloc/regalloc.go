@@ -7,38 +7,9 @@ package regalloc
 import (
 	"math/bits"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
-
-// Registers with a fixed job.
-const (
-	Scratch       = 0 // carries copies between stack slots, in a function that has any
-	StackPointer  = 1
-	ReturnAddress = 2 // with the next register, at a call and a return
-	FirstWord     = 4 // arguments and results of a call, in order
-	// SystemReturnAddress is the pair that holds the return address under the external ABI.
-	SystemReturnAddress = 20
-
-	// Descriptor is the uniform pair that holds the global memory descriptor. A kernel that calls a
-	// system function has it in SavedDescriptor, which such a function leaves alone while other lanes run.
-	Descriptor      = 4
-	SavedDescriptor = 36
-	// MaskUniform holds a member mask from its load to the BRA.DIV that follows.
-	MaskUniform = 62
-)
-
-// Sizes of the register files other than the general one.
-const (
-	Predicates       = 7
-	Barriers         = 16
-	UniformRegisters = 63
-)
-
-// reservedUniforms holds the uniform registers with a fixed job, and UR0 to UR3, which ptxas never uses.
-const reservedUniforms = 0b1111 | 0b11<<Descriptor | 0b11<<SavedDescriptor | 1<<MaskUniform
-
-// FreeUniforms is how many uniform registers are left for values.
-const FreeUniforms = UniformRegisters - 9
 
 // Mask is a set of registers of one file.
 type Mask [4]uint64
@@ -76,7 +47,7 @@ func (u *Usage) include(other *Usage) {
 }
 
 // Everything is what a call may write when its callee is unknown or recursive.
-var Everything = Usage{ir.B32: everyRegister, ir.Pred: everyRegister, ir.Barrier: {1<<ir.ScratchBarriers - 1}, ir.Uniform: everyRegister, ir.UniformPred: everyRegister}
+var Everything = Usage{ir.B32: everyRegister, ir.Pred: everyRegister, ir.Barrier: {1<<abi.ScratchBarriers - 1}, ir.Uniform: everyRegister, ir.UniformPred: everyRegister}
 
 var everyRegister = Mask{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
 
@@ -163,7 +134,7 @@ func (a *Allocator) SpillPredicates(f *ir.Func, live *ir.Liveness, callees []*Us
 	a.live = live
 	a.options = Options{Callees: callees}
 	a.Measure()
-	return a.spill(ir.Pred, Predicates-2)
+	return a.spill(ir.Pred, abi.Predicates-2)
 }
 
 // Measure finds the pressure in each block.

@@ -104,7 +104,7 @@ func (a *Allocator) findCrowdedBlocks() {
 func (a *Allocator) origin(v ir.Value) ir.Value {
 	f := a.f
 	if f.Op(v) == ir.Copy && f.Guard(v).Value == ir.None {
-		if source := f.Arg(v, 0); f.Op(source).IsLeaf() || f.Inst(v).Aux == ir.CopyReloads && (f.Type(source) == homeType(a.file) || f.Type(source) == ir.Uniform) {
+		if source := f.Arg(v, 0); f.Op(source).IsLeaf() || f.Inst(v).CopyReason() == ir.ReloadCopy && (f.Type(source) == homeType(a.file) || f.Type(source) == ir.Uniform) {
 			return source
 		}
 	}
@@ -358,7 +358,7 @@ func (a *Allocator) reload(v ir.Value, line int32) {
 	if a.rewrite && a.values[v].pack != 0 {
 		in = a.unpack(v)
 	} else if a.rewrite {
-		in = a.f.NewValue(ir.Inst{Op: ir.Copy, Type: a.file, Aux: ir.CopyReloads, Block: a.block, Line: line}, ir.Arg{Value: a.values[v].home})
+		in = a.f.NewValue(ir.Inst{Op: ir.Copy, Type: a.file, Aux: uint64(ir.ReloadCopy), Block: a.block, Line: line}, ir.Arg{Value: a.values[v].home})
 		a.code = append(a.code, in)
 	}
 	a.hold(v, in)

@@ -112,7 +112,7 @@ func (o *Orderer) buildGraph(code []ir.Value) {
 // sharesUniform reports whether v is a copy to or from a uniform register that other lanes may write when they get their turn.
 func (o *Orderer) sharesUniform(v ir.Value) bool {
 	in := o.f.Inst(v)
-	return in.Op == ir.Copy && in.Aux != ir.CopyReloads && (in.Type == ir.Uniform || o.f.Type(o.f.Arg(v, 0)) == ir.Uniform)
+	return in.Op == ir.Copy && in.CopyReason() != ir.ReloadCopy && (in.Type == ir.Uniform || o.f.Type(o.f.Arg(v, 0)) == ir.Uniform)
 }
 
 // reader is an element of the list of nodes that read a value, which index 0 ends.
