@@ -47,7 +47,8 @@ func Open(library string) (*GPU, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Name, g.SM = goString(&name[0]), int(10*major+minor)
+	g.Name = goString(&name[0])
+	g.SM = int(10*major + minor)
 	g.CUDA = fmt.Sprintf("%d.%d", version/1000, version%1000/10)
 	err = g.call("creating events",
 		func() Code { return a.eventCreate(&g.start, 0) },

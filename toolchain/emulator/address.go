@@ -60,7 +60,8 @@ func (t *translator) newAccess(space sass.Space) *access {
 func (t *translator) addressAt(slot int, space sass.Space) *access {
 	a := t.newAccess(space)
 	words := func(slot int) []source { return t.sources[t.place[slot]:][:t.info.Width(t.mods, slot)] }
-	a.base, a.offset = words(slot), int64(int32(t.args[slot+2].Value))
+	a.base = words(slot)
+	a.offset = int64(int32(t.args[slot+2].Value))
 	if space == sass.SharedSpace {
 		a.offset -= int64(t.sharedStart())
 	}
@@ -116,7 +117,8 @@ func (w *warp) nextRegion(a *access, at *addresses, mask uint32) region {
 	r := region{space: a.space, mask: mask}
 	if a.space == sass.GenericSpace {
 		var window uint64
-		if r.space, window = w.spaceOf(at[firstLane(mask)]); r.space != sass.GlobalSpace {
+		r.space, window = w.spaceOf(at[firstLane(mask)])
+		if r.space != sass.GlobalSpace {
 			r.mask = at.rebase(mask, window, windowSize)
 		}
 	}
@@ -129,7 +131,8 @@ func (w *warp) nextRegion(a *access, at *addresses, mask uint32) region {
 	default:
 		first := at[firstLane(mask)]
 		memory := &w.program.module.device.memory
-		if r.memory = memory.slotOf(first); r.memory != nil && uint64(len(r.memory.data)) >= uint64(a.size) {
+		r.memory = memory.slotOf(first)
+		if r.memory != nil && uint64(len(r.memory.data)) >= uint64(a.size) {
 			r.mask = at.rebase(mask, r.memory.base, uint64(len(r.memory.data))-uint64(a.size)+1)
 		} else {
 			r.mask = 0
@@ -144,7 +147,8 @@ func (w *warp) nextRegion(a *access, at *addresses, mask uint32) region {
 }
 
 func (w *warp) spaceOf(address uint64) (space sass.Space, window uint64) {
-	if window = sharedWindow(w.program.target) + w.program.sharedStart(); address-window < windowSize {
+	window = sharedWindow(w.program.target) + w.program.sharedStart()
+	if address-window < windowSize {
 		return sass.SharedSpace, window
 	}
 	if address-localWindow < windowSize {
@@ -169,7 +173,9 @@ func (at *addresses) rebase(mask uint32, base, size uint64) uint32 {
 func (at *addresses) bounds(mask uint32) (least, greatest, union uint64) {
 	least = ^least
 	for lane := range lanes(mask) {
-		least, greatest, union = min(least, at[lane]), max(greatest, at[lane]), union|at[lane]
+		least = min(least, at[lane])
+		greatest = max(greatest, at[lane])
+		union = union | at[lane]
 	}
 	return least, greatest, union
 }
@@ -247,7 +253,8 @@ next:
 				}
 			}
 		}
-		seen[count%warpSize], greatest = sector, max(greatest, sector)
+		seen[count%warpSize] = sector
+		greatest = max(greatest, sector)
 		count++
 	}
 	return count
@@ -265,7 +272,8 @@ func (at *addresses) bankConflicts(mask, size uint32) (conflicts uint64) {
 		for lane := range lanes(mask & phase) {
 			bank := uint32(1) << (at[lane] / 4 % warpSize)
 			banks, shared = banks|bank, shared|banks&bank
-			least, greatest = min(least, at[lane]), max(greatest, at[lane])
+			least = min(least, at[lane])
+			greatest = max(greatest, at[lane])
 		}
 		if shared != 0 && greatest/4-least/4 >= warpSize {
 			conflicts += at.deepestBank(mask&phase, shift, width) - 1

@@ -33,7 +33,9 @@ type copyQueue struct {
 func (q *copyQueue) issued() int { return q.landed + len(q.pending) }
 
 func (t *translator) copyAsync() effect {
-	to, from, zeroFills := t.addressAt(0, sass.SharedSpace), t.addressAt(3, sass.GlobalSpace), t.mods.Has(sass.ZFill)
+	to := t.addressAt(0, sass.SharedSpace)
+	from := t.addressAt(3, sass.GlobalSpace)
+	zeroFills := t.mods.Has(sass.ZFill)
 	t.races.allowFor(to)
 	return func(w *warp, o *op, mask uint32) {
 		const maxPending = 1 << 12 // far more than shared memory holds; bounds a loop that never waits
@@ -88,7 +90,8 @@ func (w *warp) awaitCopies(scoreboards uint8, left int) {
 		if g.scoreboard&scoreboards == 0 {
 			continue
 		}
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			w.landCopies(g.copies - q.landed)
 			q.groups = slices.Delete(q.groups, 0, i+1)
 			return
@@ -101,7 +104,9 @@ func (w *warp) landCopies(n int) {
 	if n <= 0 {
 		return
 	}
-	q, shared, current := &w.copies, &w.block.shared, w.current
+	q := &w.copies
+	shared := &w.block.shared
+	current := w.current
 	for i := range q.pending[:n] {
 		c := &q.pending[i]
 		w.current = c.index
@@ -111,5 +116,7 @@ func (w *warp) landCopies(n int) {
 			copy(shared.undefined[c.at[lane]:], c.undefined[lane][:c.size])
 		}
 	}
-	q.pending, q.landed, w.current = slices.Delete(q.pending, 0, n), q.landed+n, current
+	q.pending = slices.Delete(q.pending, 0, n)
+	q.landed = q.landed + n
+	w.current = current
 }

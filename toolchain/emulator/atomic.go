@@ -69,7 +69,9 @@ type atomicOp struct {
 }
 
 func (t *translator) atomic() effect {
-	first, mode, typ := t.info.Dsts, t.mods.Mode(), t.mods.Type()
+	first := t.info.Dsts
+	mode := t.mods.Mode()
+	typ := t.mods.Type()
 	a := &atomicOp{access: t.addressAt(first, t.info.Space), mode: mode}
 	words := max(a.size/4, 1)
 	a.data = t.sources[t.place[first+3]:][:words]
@@ -154,7 +156,8 @@ func (a *atomicOp) apply(w *warp, o *op, r region, at *addresses) {
 				value = swap
 			}
 		case old == x && (a.mode == sass.AtomCAST || banks&bank == 0):
-			value, result = swap, 1
+			value = swap
+			result = 1
 			banks |= bank
 		default:
 			result = 0

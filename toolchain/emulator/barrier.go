@@ -41,7 +41,8 @@ func (t *translator) blockBarrier() effect {
 		s := &w.barrier
 		s.id = w.use(o.sources[0], mask, "barrier number")[lane] % namedBarriers
 		s.threads = w.use(o.sources[1], mask, "thread count")[lane] >> countShift & 0xfff
-		s.mode, s.votes = mode, 0
+		s.mode = mode
+		s.votes = 0
 		if mode != sass.BarSync && mode != sass.BarArrive {
 			s.votes = w.decide(o.tests[0], mask, "barrier's predicate")
 		}
@@ -69,7 +70,8 @@ func (w *warp) arriveAtBarrier(g *group) {
 	b.votes += bits.OnesCount32(s.votes)
 	w.publish(&b.clock)
 	w.fenced = false
-	if g.waits = ready; s.mode != sass.BarArrive {
+	g.waits = ready
+	if s.mode != sass.BarArrive {
 		g.waits = inBarrier
 		b.waiting |= 1 << w.index
 	}

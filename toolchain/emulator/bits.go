@@ -63,7 +63,10 @@ func copyWords(n int) formula {
 }
 
 func selectWords(f *frame) {
-	a, b, d, p := f.in[0], f.in[1], f.out[0], f.p[0]
+	a := f.in[0]
+	b := f.in[1]
+	d := f.out[0]
+	p := f.p[0]
 	switch p & f.mask {
 	case f.mask:
 		*d = *a
@@ -98,21 +101,29 @@ func (t *translator) logic() formula {
 	switch {
 	case t.args[4] == sass.RZ:
 		bitwise = func(f *frame) {
-			a, b, d := f.in[0], f.in[1], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			d := f.out[0]
 			for i := range d {
 				d[i] = table.one ^ table.b&b[i] ^ (table.a^table.ab&b[i])&a[i]
 			}
 		}
 	case table == truthTableOf(0xf0^0xcc^0xaa):
 		bitwise = func(f *frame) {
-			a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			c := f.in[2]
+			d := f.out[0]
 			for i := range d {
 				d[i] = a[i] ^ b[i] ^ c[i]
 			}
 		}
 	default:
 		bitwise = func(f *frame) {
-			a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			c := f.in[2]
+			d := f.out[0]
 			for i := range d {
 				d[i] = table.of(a[i], b[i], c[i])
 			}
@@ -178,7 +189,10 @@ func (t *translator) funnelShift() formula {
 	}
 	if t.args[2].Kind != sass.KindImm || count(t.args[2].Value) >= 32 {
 		return func(f *frame) {
-			low, n, high, d := f.in[0], f.in[1], f.in[2], f.out[0]
+			low := f.in[0]
+			n := f.in[1]
+			high := f.in[2]
+			d := f.out[0]
 			for i := range d {
 				d[i] = shift(uint64(high[i])<<32|uint64(low[i]), count(n[i]))
 			}
@@ -199,7 +213,9 @@ func (t *translator) funnelShift() formula {
 		rotation = -int(n + down)
 	}
 	return func(f *frame) {
-		low, high, d := f.in[0], f.in[2], f.out[0]
+		low := f.in[0]
+		high := f.in[2]
+		d := f.out[0]
 		for i := range d {
 			d[i] = uint32(bits.RotateLeft64(uint64(high[i])<<32|uint64(low[i]), rotation)) & kept
 		}
@@ -234,9 +250,14 @@ func (t *translator) permute() formula {
 	if t.args[2].Kind != sass.KindImm || selector&0x8888 != 0 {
 		return ternary(permuteBytes)
 	}
-	s0, s1, s2, s3 := selector&7*8, selector>>4&7*8, selector>>8&7*8, selector>>12&7*8
+	s0 := selector & 7 * 8
+	s1 := selector >> 4 & 7 * 8
+	s2 := selector >> 8 & 7 * 8
+	s3 := selector >> 12 & 7 * 8
 	return func(f *frame) {
-		a, c, d := f.in[0], f.in[2], f.out[0]
+		a := f.in[0]
+		c := f.in[2]
+		d := f.out[0]
 		for i := range d {
 			x := uint64(c[i])<<32 | uint64(a[i])
 			d[i] = uint32(uint8(x>>(s0&63))) | uint32(uint8(x>>(s1&63)))<<8 | uint32(uint8(x>>(s2&63)))<<16 | uint32(x>>(s3&63))<<24

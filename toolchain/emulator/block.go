@@ -42,26 +42,33 @@ func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 func newBlock(g *grid) *block {
 	b := spareBlocks.Get().(*block)
 	sharedSize := int(g.layout.end)
-	b.grid, b.counters, b.frame.undecided = g, Counters{}, 0
+	b.grid = g
+	b.counters = Counters{}
+	b.frame.undecided = 0
 	b.warps = resized(b.warps, len(g.threadIDs))
 	b.shared.span = span{resized(b.shared.data, sharedSize), resized(b.shared.undefined, sharedSize)}
 	b.cells = resized(b.cells, sharedSize>>g.program.races.cellShift+1)
 	b.executed = resized(b.executed, len(g.program.ops))
 	clear(b.executed)
 	for i := range b.warps {
-		b.warps[i].program, b.warps[i].block, b.warps[i].index = g.program, b, i
+		b.warps[i].program = g.program
+		b.warps[i].block = b
+		b.warps[i].index = i
 	}
 	return b
 }
 
 func (b *block) start(number uint64) {
 	b.number, b.position = number, coordinates(number, b.launch.Grid)
-	b.living, b.now = len(b.warps), 0
+	b.living = len(b.warps)
+	b.now = 0
 	b.shared.poison(0, uint64(len(b.shared.data)))
 	clear(b.shared.data[b.layout.reservedStart:b.layout.reservedEnd])
 	clear(b.shared.undefined[b.layout.reservedStart:b.layout.reservedEnd])
 	clear(b.cells)
-	b.barriers, b.exited, b.released = [namedBarriers]namedBarrier{}, clock{}, clock{}
+	b.barriers = [namedBarriers]namedBarrier{}
+	b.exited = clock{}
+	b.released = clock{}
 	for i := range b.warps {
 		b.warps[i].start(int(volume(b.launch.Block)) - i*warpSize)
 	}
@@ -76,7 +83,8 @@ const (
 func (b *block) advance(budget uint64) (steps uint64, fault *Fault) {
 	fault = catch(func() { steps = b.runWarps(budget) })
 	b.counters.WarpInstructions += steps
-	steps, b.surcharge = steps+b.surcharge, 0
+	steps = steps + b.surcharge
+	b.surcharge = 0
 	if fault != nil && fault.Kind == Uninitialized {
 		return steps, cmp.Or(b.raceBehind(fault), fault)
 	}
@@ -88,7 +96,8 @@ func catch(run func()) (fault *Fault) {
 	defer func() {
 		if raised := recover(); raised != nil {
 			var ok bool
-			if fault, ok = raised.(*Fault); !ok {
+			fault, ok = raised.(*Fault)
+			if !ok {
 				panic(raised)
 			}
 		}

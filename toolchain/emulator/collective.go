@@ -36,7 +36,10 @@ func collectiveFormula(t *translator, operation sass.Op) (fn formula) {
 //go:noinline
 func shuffle(mode sass.Mods) formula {
 	return func(f *frame) {
-		a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		c := f.in[2]
+		d := f.out[0]
 		var inRange, garbage uint32
 		for lane := range lanes(f.mask) {
 			operand, segment := int(b[lane]&31), int(c[lane]>>8&31)
@@ -64,7 +67,8 @@ func shuffle(mode sass.Mods) formula {
 				garbage |= 1 << lane
 			}
 		}
-		f.q[0], f.garbage = inRange, garbage
+		f.q[0] = inRange
+		f.garbage = garbage
 	}
 }
 

@@ -100,12 +100,15 @@ type outcome struct {
 // computeCarefully is compute for poisoned sources, for results that may be garbage, and for uniform results under divergence.
 func (w *warp) computeCarefully(o *op, mask uint32, poisoned bool) {
 	f, r := &w.block.frame, &w.block.outcome
-	f.mask, f.garbage = mask|lanesIf(o.uniform && !o.careful), 0
+	f.mask = mask | lanesIf(o.uniform && !o.careful)
+	f.garbage = 0
 	for i := range o.results {
-		f.out[i], r.poison[i] = &r.values[i], 0
+		f.out[i] = &r.values[i]
+		r.poison[i] = 0
 	}
 	o.evaluate(f)
-	r.q, r.qPoison = f.q, [maxPredicates]uint32{}
+	r.q = f.q
+	r.qPoison = [maxPredicates]uint32{}
 	garbage := f.garbage
 	if poisoned {
 		w.tracePoison(o, mask)
@@ -141,7 +144,8 @@ func (w *warp) assignUniform(slot int32, value, undefined uint32) {
 		w.value[slot] = broadcast(value)
 		w.spoil(slot, allLanes)
 	}
-	if w.poison[slot] &^= w.active; undefined != 0 {
+	w.poison[slot] &^= w.active
+	if undefined != 0 {
 		w.poison[slot] |= w.active
 		w.undefined[slot].merge(new(broadcast(undefined)), w.active)
 	}
@@ -160,7 +164,8 @@ const (
 func (w *warp) tracePoison(o *op, mask uint32) {
 	f, r := &w.block.frame, &w.block.outcome
 	for i := range o.results {
-		f.out[i], r.undefined[i] = &r.trialValues[i], vec{}
+		f.out[i] = &r.trialValues[i]
+		r.undefined[i] = vec{}
 	}
 	for fill := range fillCount {
 		w.gather(o, f)
@@ -205,7 +210,9 @@ func (w *warp) fillSources(o *op, fill int, mask uint32) (poisoned uint32) {
 
 func (r *outcome) noteChanges(o *op, f *frame) {
 	for i := range o.results {
-		undefined, first, trial := &r.undefined[i], &r.values[i], &r.trialValues[i]
+		undefined := &r.undefined[i]
+		first := &r.values[i]
+		trial := &r.trialValues[i]
 		for lane := range undefined {
 			undefined[lane] |= first[lane] ^ trial[lane]
 		}
@@ -241,7 +248,9 @@ func unary(fn func(a uint32) uint32) formula {
 //go:noinline
 func dyadic(fn func(a, b uint32) uint32) formula {
 	return func(f *frame) {
-		a, b, d := f.in[0], f.in[1], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		d := f.out[0]
 		for lane := range lanes(f.mask) {
 			d[lane] = fn(a[lane], b[lane])
 		}
@@ -251,7 +260,10 @@ func dyadic(fn func(a, b uint32) uint32) formula {
 //go:noinline
 func ternary(fn func(a, b, c uint32) uint32) formula {
 	return func(f *frame) {
-		a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		c := f.in[2]
+		d := f.out[0]
 		for lane := range lanes(f.mask) {
 			d[lane] = fn(a[lane], b[lane], c[lane])
 		}
@@ -263,7 +275,9 @@ func ternary(fn func(a, b, c uint32) uint32) formula {
 //go:noinline
 func picking(fn func(a, b uint32, p bool) uint32) formula {
 	return func(f *frame) {
-		a, b, d := f.in[0], f.in[1], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		d := f.out[0]
 		for lane := range lanes(f.mask) {
 			d[lane] = fn(a[lane], b[lane], f.p[0]>>lane&1 != 0)
 		}
@@ -275,7 +289,10 @@ func picking(fn func(a, b uint32, p bool) uint32) formula {
 //go:noinline
 func pickingOfThree(first, second func(a, b uint32, p bool) uint32) formula {
 	return func(f *frame) {
-		a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		c := f.in[2]
+		d := f.out[0]
 		for lane := range lanes(f.mask) {
 			p := f.p[0]>>lane&1 != 0
 			d[lane] = second(first(a[lane], b[lane], p), c[lane], p)

@@ -114,10 +114,13 @@ func (t *translator) indexedConstant() effect {
 		t.refuse("there is no constant bank %#x", bank)
 	}
 	return func(w *warp, o *op, mask uint32) {
-		indexes, at, data := w.use(index, mask, "constant's index"), &w.block.addresses, w.block.banks[bank]
+		indexes := w.use(index, mask, "constant's index")
+		at := &w.block.addresses
+		data := w.block.banks[bank]
 		for lane := range lanes(mask) {
 			offset := indexes[lane] + uint32(a.offset)
-			if at[lane] = uint64(offset); at[lane]+uint64(a.size) > uint64(len(data)) || !w.program.constantExists(bank, offset) {
+			at[lane] = uint64(offset)
+			if at[lane]+uint64(a.size) > uint64(len(data)) || !w.program.constantExists(bank, offset) {
 				w.fail(OutOfBounds, 1<<lane, "nothing is defined at c[%#x][%#x]", bank, offset)
 			}
 		}
@@ -132,7 +135,8 @@ func (t *translator) indexedConstant() effect {
 
 // checkDescriptor faults unless the instruction names the descriptor that the driver provides, or a cache policy.
 func (w *warp) checkDescriptor(words []source, mask uint32) {
-	low, high := w.use(words[0], mask, "memory descriptor"), w.use(words[1], mask, "memory descriptor")
+	low := w.use(words[0], mask, "memory descriptor")
+	high := w.use(words[1], mask, "memory descriptor")
 	const policyMask, policy = 0xf00fffff, 0x10000000
 	if value := uint64(high[0])<<32 | uint64(low[0]); value != descriptor && high[0]&policyMask != policy {
 		w.fail(IllegalInstruction, mask, "the memory descriptor is %#x, not the one at c[0x0][%#x]", value, w.program.target.DescriptorOffset)

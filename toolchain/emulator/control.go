@@ -73,7 +73,9 @@ func (w *warp) scatter(destinations *vec, mask uint32) {
 }
 
 func (t *translator) branch() effect {
-	to, mode, guard := t.destination(0), t.mods.Mode(), t.guard
+	to := t.destination(0)
+	mode := t.mods.Mode()
+	guard := t.guard
 	// Everything is settled in here, so that a branch that no lane takes is counted too.
 	t.guard = test{index: truePredicate}
 	members, everyone := t.source(2), t.args[2].Flags&sass.Not
@@ -99,12 +101,15 @@ func (t *translator) indirectBranch() effect {
 	if t.mods.Has(sass.Absolute) {
 		base = uint64(t.args[0].Value) - codeBase
 	}
-	address, end, calls := t.sources[t.place[1]:], uint64(len(t.kernel.Code)), t.in.Op == sass.CALL
+	address := t.sources[t.place[1]:]
+	end := uint64(len(t.kernel.Code))
+	calls := t.in.Op == sass.CALL
 	if calls && t.mods.Has(sass.Absolute) {
 		t.ordered = true
 	}
 	return func(w *warp, _ *op, mask uint32) {
-		low, high := w.use(address[0], mask, "branch target"), w.use(address[1], mask, "branch target")
+		low := w.use(address[0], mask, "branch target")
+		high := w.use(address[1], mask, "branch target")
 		var destinations vec
 		for lane := range lanes(mask) {
 			offset := base + (uint64(high[lane])<<32 | uint64(low[lane]))
@@ -123,7 +128,8 @@ func (t *translator) indirectBranch() effect {
 func exit(w *warp, o *op, mask uint32) {
 	mask = w.decide(o.tests[0], mask, "exit condition")
 	w.active &^= mask
-	if w.alive &^= mask; w.alive == 0 {
+	w.alive &^= mask
+	if w.alive == 0 {
 		w.landCopies(len(w.copies.pending))
 		w.block.retire(w)
 	}

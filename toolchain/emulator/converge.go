@@ -50,7 +50,8 @@ func (w *warp) resume() bool {
 	for i, g := range slices.Backward(w.parked) {
 		if g.waits == ready {
 			w.parked = slices.Delete(w.parked, i, i+1)
-			w.pc, w.active = g.pc, g.mask
+			w.pc = g.pc
+			w.active = g.mask
 			w.yielded &^= g.mask
 			return true
 		}
@@ -99,7 +100,8 @@ func (w *warp) join(mask uint32, anywhere bool) {
 			if g.mask&mask == 0 || joined.pc >= 0 && g.pc != joined.pc && !anywhere {
 				return false
 			}
-			joined.pc, joined.mask = g.pc, joined.mask|g.mask
+			joined.pc = g.pc
+			joined.mask = joined.mask | g.mask
 			return true
 		})
 		w.parked = append(w.parked, joined)
@@ -165,7 +167,8 @@ func eachValue(v *vec, mask uint32, visit func(value, same uint32)) {
 }
 
 func startConvergence(w *warp, o *op, mask uint32) {
-	if mask = w.decide(o.tests[0], mask, "condition"); mask != 0 {
+	mask = w.decide(o.tests[0], mask, "condition")
+	if mask != 0 {
 		w.assign(o.results[0], mask, new(broadcast(w.convergence.open(mask))), 0, &onesVec)
 	}
 }
@@ -227,7 +230,8 @@ func (t *translator) warpSync() effect {
 		eachValue(masks, mask, func(members, same uint32) {
 			g := group{pc: w.pc, mask: same, waits: atWarpSync, meeting: int32(w.pc), members: members}
 			if mode == sass.SyncCollective {
-				g.waits, g.meeting = atCollective, 0
+				g.waits = atCollective
+				g.meeting = 0
 				w.collectiveEnds.merge(new(broadcast(uint32(end))), same)
 			}
 			w.park(g)

@@ -67,7 +67,8 @@ func TestBlocksCanWaitForEachOther(t *testing.T) {
 	k := kernel{threads: 1, blocks: 40, code: `MOV R4, 0x1; RED.E.ADD.STRONG.GPU [R2.64], R4
 		poll: YIELD; LDG.E.STRONG.GPU R4, [R2.64]; ISETP.LT.AND P0, PT, R4, 0x28, PT; @P0 BRA $poll`}
 	k.expect(t, always(40))
-	k.options.StepLimit, k.blocks = 100_000_000, 4
+	k.options.StepLimit = 100_000_000
+	k.blocks = 4
 	k.code = strings.Replace(k.code, "0x28", "0x4", 1)
 	k.without(t, "YIELD").expect(t, always(4))
 }

@@ -37,7 +37,9 @@ func (t *translator) conversion(operation sass.Op) formula {
 		if to == 0 {
 			to = sass.F32
 		}
-		read, write, mode := t.floatReader(to), t.floatWriter(to, to), t.rounding()
+		read := t.floatReader(to)
+		write := t.floatWriter(to, to)
+		mode := t.rounding()
 		return t.converting(func(x uint64) uint64 { return write(arith.ToIntegral(read(x), mode)) })
 	case sass.F2I:
 		read, write := t.floatReader(from), t.integerWriter(integerTypeOf(to))
@@ -94,7 +96,9 @@ func (t *translator) floatWriter(typ, from sass.Mods) func(float64) uint64 {
 	if typ == sass.F64 {
 		return func(x float64) uint64 { return doubleBits(x, x, 0, 0) }
 	}
-	format, mode, flush := formatOf(typ), t.rounding(), t.mods.Has(sass.FTZ) && typ == sass.F32
+	format := formatOf(typ)
+	mode := t.rounding()
+	flush := t.mods.Has(sass.FTZ) && typ == sass.F32
 	keepsPayload := typ == sass.F32 && from == sass.F64
 	return func(x float64) uint64 {
 		if x != x && keepsPayload {
@@ -113,7 +117,10 @@ func (t *translator) integerWriter(typ integerType) func(float64) uint64 {
 	low, beyond := 0.0, math.Ldexp(1, int(typ.bits))
 	forNaN := uint64(1) << (typ.bits - 1)
 	if typ.signed {
-		least, most, low, beyond = -forNaN, most>>1, -beyond/2, beyond/2
+		least = -forNaN
+		most = most >> 1
+		low = -beyond / 2
+		beyond = beyond / 2
 		forNaN = least
 	}
 	if t.mods.Has(sass.NTZ) {
@@ -161,7 +168,10 @@ func (t *translator) packFloats(to, from sass.Mods) formula {
 		return t.convertQuarters(to, from)
 	}
 	t.takeSigns(signBit)
-	format, mode, relu, finite := formatOf(to), t.rounding(), t.mods.Has(sass.Relu), t.mods.Has(sass.Sat)
+	format := formatOf(to)
+	mode := t.rounding()
+	relu := t.mods.Has(sass.Relu)
+	finite := t.mods.Has(sass.Sat)
 	narrow := func(x uint32) uint32 {
 		result := format.Round(arith.F32.Value(x), mode)
 		if finite && result&format.NaN() == format.Infinity() {

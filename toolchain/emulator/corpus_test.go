@@ -30,7 +30,8 @@ func processorTime(b *testing.B) time.Duration {
 func BenchmarkKernels(b *testing.B) {
 	cases, err := conformance.Find(corpus + "kernels")
 	must(b, err)
-	images, groups := map[*conformance.Case][]byte{}, map[string][]*conformance.Case{"all": cases}
+	images := map[*conformance.Case][]byte{}
+	groups := map[string][]*conformance.Case{"all": cases}
 	for _, c := range cases {
 		source, err := c.Source()
 		must(b, err)

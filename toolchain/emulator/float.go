@@ -100,9 +100,11 @@ func (m *arithmetic) of(a, b, c uint32) uint32 {
 	x, y := m.from.Value(a), m.from.Value(b)
 	if m.multiplies {
 		if m.zeroWins && (x == 0 || y == 0) {
-			x, y = 0, 0
+			x = 0
+			y = 0
 		}
-		x, y = x*y*m.scale, m.from.Value(c)
+		x = x * y * m.scale
+		y = m.from.Value(c)
 	}
 	var result uint32
 	if m.adds {
@@ -150,14 +152,18 @@ func (t *translator) singleArithmetic(operation sass.Op) formula {
 		return dyadic(func(a, b uint32) uint32 { return general.of(a, b, 0) })
 	case operation == sass.FADD:
 		return func(f *frame) {
-			a, b, d := f.in[0], f.in[1], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			d := f.out[0]
 			for i := range d {
 				d[i] = singleBits(single(a[i]) + single(b[i]))
 			}
 		}
 	case operation == sass.FMUL:
 		return func(f *frame) {
-			a, b, d := f.in[0], f.in[1], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			d := f.out[0]
 			for i := range d {
 				d[i] = singleBits(single(a[i]) * single(b[i]))
 			}
@@ -169,7 +175,10 @@ func (t *translator) singleArithmetic(operation sass.Op) formula {
 // fusedSingles is plain FFMA. The product is exact in float64, and rounding the sum twice does harm only
 // if the first rounding lands on a tie of the second, which for a subnormal result lies at another bit.
 func fusedSingles(f *frame) {
-	a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+	a := f.in[0]
+	b := f.in[1]
+	c := f.in[2]
+	d := f.out[0]
 	var doubtful uint32
 	var sums [warpSize]uint32
 	for i := range sums {
@@ -189,8 +198,12 @@ func fusedSingles(f *frame) {
 
 // extreme returns the minimum or maximum, in which -0 is less than +0.
 func (t *translator) extreme(format arith.Format) func(a, b uint32, least bool) uint32 {
-	flush, keepNaN, xorSign := t.mods.Has(sass.FTZ), t.mods.Has(sass.NaN), t.mods.Has(sass.XorSign)
-	sign, nan, infinity := format.Sign(), format.NaN(), format.Infinity()
+	flush := t.mods.Has(sass.FTZ)
+	keepNaN := t.mods.Has(sass.NaN)
+	xorSign := t.mods.Has(sass.XorSign)
+	sign := format.Sign()
+	nan := format.NaN()
+	infinity := format.Infinity()
 	var kept [2]uint32
 	for i := range kept {
 		// XORSIGN sees the signs from before Abs.
@@ -200,7 +213,9 @@ func (t *translator) extreme(format arith.Format) func(a, b uint32, least bool) 
 	rank := func(x uint32) int32 { return int32(x&nan ^ lanesIf(x&sign != 0)) }
 	return func(a, b uint32, least bool) uint32 {
 		signs := a ^ b
-		if a, b = a&kept[0], b&kept[1]; flush {
+		a = a & kept[0]
+		b = b & kept[1]
+		if flush {
 			a, b = format.Flush(a), format.Flush(b)
 		}
 		result := b
@@ -305,9 +320,18 @@ func (t *translator) doubleArithmetic(operation sass.Op) formula {
 		t.sources = append(t.sources, t.immediate(0), t.immediate(0))
 	}
 	return func(f *frame) {
-		aLow, aHigh, bLow, bHigh, cLow, cHigh, low, high := f.in[0], f.in[1], f.in[2], f.in[3], f.in[4], f.in[5], f.out[0], f.out[1]
+		aLow := f.in[0]
+		aHigh := f.in[1]
+		bLow := f.in[2]
+		bHigh := f.in[3]
+		cLow := f.in[4]
+		cHigh := f.in[5]
+		low := f.out[0]
+		high := f.out[1]
 		for lane := range lanes(f.mask) {
-			a, b, c := double(aLow[lane], aHigh[lane]), double(bLow[lane], bHigh[lane]), double(cLow[lane], cHigh[lane])
+			a := double(aLow[lane], aHigh[lane])
+			b := double(bLow[lane], bHigh[lane])
+			c := double(cLow[lane], cHigh[lane])
 			var result float64
 			switch {
 			case operation == sass.DFMA && mode == arith.Nearest:
@@ -320,7 +344,8 @@ func (t *translator) doubleArithmetic(operation sass.Op) formula {
 				result = arith.Mul64(a, b, mode)
 			}
 			raw := doubleBits(result, a, b, c)
-			low[lane], high[lane] = uint32(raw), uint32(raw>>32)
+			low[lane] = uint32(raw)
+			high[lane] = uint32(raw >> 32)
 		}
 	}
 }

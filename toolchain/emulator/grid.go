@@ -111,7 +111,8 @@ func (b *block) takeTurn(ctx context.Context, steps *uint64) (err error) {
 	if fault != nil {
 		return fault
 	}
-	if *steps += ran; *steps >= b.options.StepLimit && b.living > 0 {
+	*steps += ran
+	if *steps >= b.options.StepLimit && b.living > 0 {
 		return b.overrun()
 	}
 	return nil
@@ -142,7 +143,8 @@ func (g *grid) runOrdered(ctx context.Context) ([]*block, error) {
 			if b.living == 0 {
 				copy(blocks[i:], blocks[i+1:running])
 				running--
-				blocks[running], steps = b, 0
+				blocks[running] = b
+				steps = 0
 				i--
 			}
 		}

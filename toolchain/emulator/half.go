@@ -108,7 +108,10 @@ func (t *translator) takeSwizzles() {
 
 // compareHalves gives the low halves' result as the first predicate, and the high halves' as the second.
 func (t *translator) compareHalves(format arith.Format) formula {
-	r, combine, flush, conjoin := relationOf(t.mods), t.combination(), t.mods.Has(sass.FTZ), t.mods.Has(sass.Alt)
+	r := relationOf(t.mods)
+	combine := t.combination()
+	flush := t.mods.Has(sass.FTZ)
+	conjoin := t.mods.Has(sass.Alt)
 	t.compares = false // one half may be defined without the other, which frame.undecided cannot tell
 	value := func(x uint32) float64 {
 		if flush {
@@ -122,7 +125,8 @@ func (t *translator) compareHalves(format arith.Format) formula {
 		for i := warpSize - 1; i >= 0; i-- {
 			low, high = order(low, value(a[i]), value(b[i])), order(high, value(a[i]>>16), value(b[i]>>16))
 		}
-		first, second := r.holds(low.less, low.equal, low.greater), r.holds(high.less, high.equal, high.greater)
+		first := r.holds(low.less, low.equal, low.greater)
+		second := r.holds(high.less, high.equal, high.greater)
 		if conjoin {
 			first, second = first&second, ^(first & second)
 		}

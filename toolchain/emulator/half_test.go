@@ -112,7 +112,9 @@ func (k *halfKernel) add(op halfOperation, reads [3][2]halfRead, packed bool) {
 		k.printf("st.global.v2.b16 [out+%d], {x0, x1};", 2*len(k.want))
 	}
 	for half := range 2 {
-		a, b, c := reads[0][half].of(halfInputs[0]), reads[1][half].of(halfInputs[1]), reads[2][half].of(halfInputs[2])
+		a := reads[0][half].of(halfInputs[0])
+		b := reads[1][half].of(halfInputs[1])
+		c := reads[2][half].of(halfInputs[2])
 		k.want = append(k.want, op.result(a, b, c))
 	}
 	k.descriptions = append(k.descriptions, fmt.Sprintf("%s.%s of %v, packed=%v", op.mnemonic, k.typ, reads, packed))

@@ -32,7 +32,9 @@ func integerFormula(t *translator, operation sass.Op) formula {
 			return dyadic(addHalves)
 		}
 		return func(f *frame) {
-			a, b, d := f.in[0], f.in[1], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			d := f.out[0]
 			for i := range d {
 				d[i] = a[i] + b[i]
 			}
@@ -69,21 +71,29 @@ func (t *translator) add3() formula {
 	carries := t.carries()
 	if carries == 0 && !t.decides() {
 		return func(f *frame) {
-			a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			c := f.in[2]
+			d := f.out[0]
 			for i := range d {
 				d[i] = a[i] + b[i] + c[i] + ones
 			}
 		}
 	}
 	return func(f *frame) {
-		a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		c := f.in[2]
+		d := f.out[0]
 		first, second := f.p[0]&carries, f.p[1]&carries
 		var once, twice uint32
 		for i := warpSize - 1; i >= 0; i-- {
 			sum := uint64(a[i]) + uint64(b[i]) + uint64(c[i]) + uint64(ones+first>>31+second>>31)
 			d[i] = uint32(sum)
-			first, second = first<<1, second<<1
-			once, twice = once<<1|uint32(sum>>32)&1, twice<<1|uint32(sum>>33)
+			first = first << 1
+			second = second << 1
+			once = once<<1 | uint32(sum>>32)&1
+			twice = twice<<1 | uint32(sum>>33)
 		}
 		f.q[0], f.q[1] = once|twice, twice
 	}
@@ -96,7 +106,11 @@ func (t *translator) multiplyAdd() formula {
 	switch {
 	case t.mods.Has(sass.X):
 		return func(f *frame) {
-			a, b, c, d, carry := f.in[0], f.in[1], f.in[2], f.out[0], f.p[0]
+			a := f.in[0]
+			b := f.in[1]
+			c := f.in[2]
+			d := f.out[0]
+			carry := f.p[0]
 			for i := range d {
 				d[i] = a[i]*b[i] + c[i] + one + carry&1
 				carry >>= 1
@@ -106,7 +120,10 @@ func (t *translator) multiplyAdd() formula {
 		return func(f *frame) { *f.out[0] = *f.in[2] }
 	}
 	return func(f *frame) {
-		a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		c := f.in[2]
+		d := f.out[0]
 		for i := range d {
 			d[i] = a[i]*b[i] + c[i] + one
 		}
@@ -115,25 +132,39 @@ func (t *translator) multiplyAdd() formula {
 
 func (t *translator) multiplyWide(highOnly bool) formula {
 	t.refuseIf(t.args[4].Kind == sass.KindImm && t.args[4].Value != 0, "an immediate 64-bit addend")
-	one, carries, bias := t.takeComplement(4), t.carries(), t.signBias()
+	one := t.takeComplement(4)
+	carries := t.carries()
+	bias := t.signBias()
 	product := func(a, b uint32) uint64 { return (uint64(a^bias) - uint64(bias)) * (uint64(b^bias) - uint64(bias)) }
 	if !highOnly && one|carries == 0 && !t.decides() {
 		return func(f *frame) {
-			a, b, cLow, cHigh, low, high := f.in[0], f.in[1], f.in[2], f.in[3], f.out[0], f.out[1]
+			a := f.in[0]
+			b := f.in[1]
+			cLow := f.in[2]
+			cHigh := f.in[3]
+			low := f.out[0]
+			high := f.out[1]
 			for i := range low {
 				sum := product(a[i], b[i]) + (uint64(cHigh[i])<<32 | uint64(cLow[i]))
-				low[i], high[i] = uint32(sum), uint32(sum>>32)
+				low[i] = uint32(sum)
+				high[i] = uint32(sum >> 32)
 			}
 		}
 	}
 	return func(f *frame) {
-		a, b, cLow, cHigh, low, high := f.in[0], f.in[1], f.in[2], f.in[3], f.out[0], f.out[bit(!highOnly)]
+		a := f.in[0]
+		b := f.in[1]
+		cLow := f.in[2]
+		cHigh := f.in[3]
+		low := f.out[0]
+		high := f.out[bit(!highOnly)]
 		carryIn, carryOut := f.p[0]&carries|-one, uint32(0)
 		for i := warpSize - 1; i >= 0; i-- {
 			sum, carry := bits.Add64(product(a[i], b[i]), uint64(cHigh[i])<<32|uint64(cLow[i]), uint64(carryIn>>31))
 			low[i] = uint32(sum)
 			high[i] = uint32(sum >> 32)
-			carryIn, carryOut = carryIn<<1, carryOut<<1|uint32(carry)
+			carryIn = carryIn << 1
+			carryOut = carryOut<<1 | uint32(carry)
 		}
 		f.q[0] = carryOut
 	}
@@ -147,7 +178,9 @@ func (t *translator) shiftAdd() formula {
 	count, extend := t.args[5].Value&31, t.mods.Has(sass.SX32)
 	if !t.mods.Has(sass.Hi) && flip|carries == 0 && !t.decides() {
 		return func(f *frame) {
-			a, b, d := f.in[0], f.in[1], f.out[0]
+			a := f.in[0]
+			b := f.in[1]
+			d := f.out[0]
 			for i := range d {
 				d[i] = a[i]<<(count&31) + b[i] + ones
 			}
@@ -155,7 +188,10 @@ func (t *translator) shiftAdd() formula {
 	}
 	down := 32 * bit(t.mods.Has(sass.Hi))
 	return func(f *frame) {
-		a, b, c, d := f.in[0], f.in[1], f.in[2], f.out[0]
+		a := f.in[0]
+		b := f.in[1]
+		c := f.in[2]
+		d := f.out[0]
 		carryIn, carryOut := f.p[0]&carries, uint32(0)
 		for i := warpSize - 1; i >= 0; i-- {
 			wide := uint64(c[i])<<32 | uint64(a[i])
@@ -204,7 +240,9 @@ func (t *translator) setting(compare func(f *frame) uint32) formula {
 }
 
 func (t *translator) compareIntegers() formula {
-	r, bias, chained := relationOf(t.mods), t.signBias(), t.mods.Has(sass.X)
+	r := relationOf(t.mods)
+	bias := t.signBias()
+	chained := t.mods.Has(sass.X)
 	return t.setting(func(f *frame) uint32 {
 		a, b := f.in[0], f.in[1]
 		var less, equal uint32

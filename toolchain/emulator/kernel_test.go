@@ -36,9 +36,11 @@ func (k kernel) assemble(t testing.TB) []byte {
 	var lines []string
 	for line := range strings.FieldsFuncSeq(prologue+k.code+"; EXIT", func(r rune) bool { return r == ';' || r == '\n' }) {
 		if label, rest, ok := strings.Cut(line, ":"); ok {
-			offsets["$"+strings.TrimSpace(label)], line = uint32(len(lines)*sass.InstBytes), rest
+			offsets["$"+strings.TrimSpace(label)] = uint32(len(lines) * sass.InstBytes)
+			line = rest
 		}
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -77,11 +77,13 @@ func accumulatorAt(row, column int) (element, lane int) {
 func (t *translator) floatProduct(m multiplication) formula {
 	core := arith.TensorCore{Block: 8, FractionBits: 24, Factor: formatOf(t.mods.From()), Result: formatOf(t.mods.Type())}
 	if t.target.SM >= 90 {
-		core.Block, core.FractionBits = 16, 25
+		core.Block = 16
+		core.FractionBits = 25
 	}
 	depth := 2 * m.words
 	if core.Factor == arith.TF32 {
-		core.Block, depth = core.Block/2, m.words
+		core.Block = core.Block / 2
+		depth = m.words
 	}
 	t.refuseIf(m.words > denseWords, "this shape")
 	return func(f *frame) {
@@ -133,9 +135,12 @@ func (t *translator) integerProduct(m multiplication) formula {
 	bitwise := t.in.Op == sass.BMMA
 	typeA, typeB := integerTypeOf(t.mods.From()), integerTypeOf(t.mods.FromB())
 	if bitwise {
-		typeA, typeB = integerType{bits: 1}, integerType{bits: 1}
+		typeA = integerType{bits: 1}
+		typeB = integerType{bits: 1}
 	}
-	saturate, differ, perWord := t.mods.Has(sass.Sat), bitwise && t.mods.Bool() == sass.BoolXor, 32/typeA.bits
+	saturate := t.mods.Has(sass.Sat)
+	differ := bitwise && t.mods.Bool() == sass.BoolXor
+	perWord := 32 / typeA.bits
 	return func(f *frame) {
 		// A sum fits 32 bits, so two columns share each multiplication.
 		var sums [arith.Rows][arith.Columns / 2]int64
@@ -164,7 +169,8 @@ func (t *translator) integerProduct(m multiplication) formula {
 				element, lane := accumulatorAt(row, 2*pair)
 				even := int64(int32(both))
 				for i, sum := range [...]int64{even, (both - even) >> 32} {
-					if sum += int64(int32(f.in[m.c+element+i][lane])); saturate {
+					sum += int64(int32(f.in[m.c+element+i][lane]))
+					if saturate {
 						sum = min(max(sum, math.MinInt32), math.MaxInt32)
 					}
 					f.out[element+i][lane] = uint32(sum)
@@ -184,7 +190,9 @@ func (t *translator) doubleProduct(m multiplication) formula {
 				element, lane := accumulatorAt(row, column)
 				sum := f.pair(m.c+2*element, lane)
 				for k := range 4 {
-					a, b, c := f.double(m.a, row*4+k), f.double(m.b, column*4+k), math.Float64frombits(sum)
+					a := f.double(m.a, row*4+k)
+					b := f.double(m.b, column*4+k)
+					c := math.Float64frombits(sum)
 					sum = doubleBits(arith.FMA64(a, b, c, mode), a, b, c)
 				}
 				sums[element][lane] = sum

@@ -90,7 +90,10 @@ func (w *warp) updateMbarriers(at *addresses, mask uint32, change func(state uin
 }
 
 func (t *translator) arrive() effect {
-	mode, drops, masks, counts := t.mods.Mode(), t.mods.Has(sass.OptOut), t.mods.Has(sass.Sat), t.source(4)
+	mode := t.mods.Mode()
+	drops := t.mods.Has(sass.OptOut)
+	masks := t.mods.Has(sass.Sat)
+	counts := t.source(4)
 	t.refuseIf(mode == sass.ArriveA0TX || mode == sass.ArriveA0TR, "a count of transactions")
 	return func(w *warp, o *op, mask uint32) {
 		at, count := w.locateMbarriers(o.access, mask), w.use(counts, mask, "arrival count")
@@ -98,7 +101,8 @@ func (t *translator) arrive() effect {
 		var low, high vec
 		for lane := range lanes(mask) {
 			state := w.mbarrier(at, lane)
-			low[lane], high[lane] = uint32(state), uint32(state>>32)
+			low[lane] = uint32(state)
+			high[lane] = uint32(state >> 32)
 			if masks {
 				low[lane] = 0
 				for other := range lanes(mask) {

@@ -36,7 +36,9 @@ func memoryEffect(t *translator, operation sass.Op) effect {
 		scoreboard := t.in.WriteSB.Mask()
 		return func(w *warp, _ *op, _ uint32) { w.commitCopies(scoreboard) }
 	case sass.DEPBAR:
-		scoreboard, left, others := uint8(1)<<t.args[0].Value, int(t.args[1].Value), uint8(t.args[2].Value)
+		scoreboard := uint8(1) << t.args[0].Value
+		left := int(t.args[1].Value)
+		others := uint8(t.args[2].Value)
 		return func(w *warp, _ *op, _ uint32) {
 			w.awaitCopies(scoreboard, left)
 			w.awaitCopies(others, 0)
@@ -103,14 +105,18 @@ func (a *access) scatter(to []byte, from *vec, at *addresses, mask uint32, i int
 func (w *warp) loadWords(slots []int32, a *access, memory *span, at *addresses, mask uint32) {
 	poisoned := memory.undefined != nil && anySet(memory.undefined, at, mask, a.size)
 	if len(slots) == 4 && !poisoned {
-		v0, v1, v2, v3 := &w.value[slots[0]], &w.value[slots[1]], &w.value[slots[2]], &w.value[slots[3]]
+		v0 := &w.value[slots[0]]
+		v1 := &w.value[slots[1]]
+		v2 := &w.value[slots[2]]
+		v3 := &w.value[slots[3]]
 		for lane := range lanes(mask) {
 			b, order := memory.data[at[lane]:][:16:16], binary.LittleEndian
 			v0[lane], v1[lane], v2[lane], v3[lane] = order.Uint32(b), order.Uint32(b[4:]), order.Uint32(b[8:]), order.Uint32(b[12:])
 		}
 	}
 	for i, slot := range slots {
-		if w.poison[slot] &^= mask; len(slots) != 4 || poisoned {
+		w.poison[slot] &^= mask
+		if len(slots) != 4 || poisoned {
 			a.gather(&w.value[slot], memory.data, at, mask, i)
 		}
 		if poisoned {
@@ -231,7 +237,8 @@ func (w *warp) checkStored(s source, size, mask uint32) {
 func (w *warp) storeShared(a *access, data []source, at *addresses, mask uint32, strong bool) {
 	memory, room := &w.block.shared, &w.block.outcome.values[0]
 	w.countShared(at, mask, a.size)
-	wasPoisoned, mayCollide := anySet(memory.undefined, at, mask, a.size), !strong && !at.ascending(mask)
+	wasPoisoned := anySet(memory.undefined, at, mask, a.size)
+	mayCollide := !strong && !at.ascending(mask)
 	var changed uint32
 	for i, s := range data {
 		value, poison := w.read(s), w.poison[s.slot]&mask
@@ -269,7 +276,9 @@ func (a *access) differences(x, y *vec, mask uint32) (differing uint32) {
 }
 
 func (w *warp) loadLocal(o *op, at *addresses, r region) {
-	a, stack, mask := o.access, &w.stack, r.mask
+	a := o.access
+	stack := &w.stack
+	mask := r.mask
 	together := a.size >= 4 && r.oneAddress
 	for i, slot := range o.results {
 		if together {
@@ -285,7 +294,9 @@ func (w *warp) loadLocal(o *op, at *addresses, r region) {
 }
 
 func (w *warp) storeLocal(a *access, data []source, at *addresses, r region) {
-	stack, mask, together := &w.stack, r.mask, a.size >= 4 && r.oneAddress
+	stack := &w.stack
+	mask := r.mask
+	together := a.size >= 4 && r.oneAddress
 	for i, s := range data {
 		value := w.read(s)
 		if together {
@@ -304,7 +315,8 @@ func (w *warp) storeLocal(a *access, data []source, at *addresses, r region) {
 // locateRows finds the rows of LDSM or STSM. Each of the first lanes names 16 bytes, which belong to four lanes.
 func (w *warp) locateRows(a *access, mask uint32, matrices int) (at *addresses, rows uint32) {
 	w.requireWholeWarp(mask)
-	at, rows = &w.block.addresses, allLanes>>(warpSize-8*matrices)
+	at = &w.block.addresses
+	rows = allLanes >> (warpSize - 8*matrices)
 	w.locate(a, rows, at)
 	w.checkShared(at, rows, a.size)
 	w.countShared(at, rows, a.size)
@@ -328,8 +340,12 @@ func (t *translator) storeMatrices() effect {
 		at, rows := w.locateRows(o.access, mask, len(data))
 		w.noteWrite(at, rows, rows, o.access.size, plainWrite)
 		for i, s := range data {
-			value, undefined, words, word := *w.read(s), vec{}, at.matrixWords(i), access{size: 4}
-			if undefined.merge(&w.undefined[s.slot], w.poison[s.slot]); transpose {
+			value := *w.read(s)
+			undefined := vec{}
+			words := at.matrixWords(i)
+			word := access{size: 4}
+			undefined.merge(&w.undefined[s.slot], w.poison[s.slot])
+			if transpose {
 				value, undefined = transposed(&value), transposed(&undefined)
 			}
 			word.scatter(w.block.shared.data, &value, &words, allLanes, 0)

@@ -39,7 +39,8 @@ func (c caller) format(format string, arguments uint64) (text string, count int)
 		parts := conversionPattern().FindStringSubmatch(match)
 		v := conversion{flags: parts[1], width: number(parts[2]), precision: -1, length: parts[4], verb: parts[5]}
 		if v.width < 0 {
-			v.flags, v.width = v.flags+"-", -v.width
+			v.flags = v.flags + "-"
+			v.width = -v.width
 		}
 		if parts[3] != "" {
 			v.precision = number(parts[3][1:])

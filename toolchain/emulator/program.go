@@ -151,7 +151,8 @@ func (p *program) bind(banks *constantBanks) {
 
 // describe fills in where an instruction is, and what.
 func (p *program) describe(f *Fault, index int) {
-	f.Kernel, f.Offset = p.kernel.Name, uint32(index*sass.InstBytes)
+	f.Kernel = p.kernel.Name
+	f.Offset = uint32(index * sass.InstBytes)
 	if index < len(p.ops)-1 {
 		word := sass.WordAt(p.kernel.Code, index)
 		f.Instruction = fmt.Sprintf("0x%016x%016x", word[1], word[0])
@@ -162,7 +163,8 @@ func (p *program) describe(f *Fault, index int) {
 	files := p.module.cubin.Files
 	for _, line := range p.kernel.Lines {
 		if line.Offset <= f.Offset && uint(line.File) < uint(len(files)) {
-			f.File, f.Line = files[line.File], int(line.Line)
+			f.File = files[line.File]
+			f.Line = int(line.Line)
 		}
 	}
 }

@@ -57,7 +57,8 @@ type cell struct {
 func (c *cell) kind() writeKind { return writeKind(c.writer & 3) }
 
 func (w *warp) startClock() {
-	w.clock, w.stamp = clock{}, uint32(w.index)
+	w.clock = clock{}
+	w.stamp = uint32(w.index)
 	w.tick()
 }
 

@@ -77,7 +77,9 @@ type file struct {
 // grow adds poisoned words until there are n.
 func (f *file) grow(n int) {
 	if more := n - len(f.value); more > 0 {
-		f.value, f.poison, f.undefined = slices.Grow(f.value, more), slices.Grow(f.poison, more), slices.Grow(f.undefined, more)
+		f.value = slices.Grow(f.value, more)
+		f.poison = slices.Grow(f.poison, more)
+		f.undefined = slices.Grow(f.undefined, more)
 	}
 	for len(f.value) < n {
 		f.value = append(f.value, garbageVec)
@@ -86,7 +88,11 @@ func (f *file) grow(n int) {
 	}
 }
 
-func (f *file) empty() { f.value, f.poison, f.undefined = f.value[:0], f.poison[:0], f.undefined[:0] }
+func (f *file) empty() {
+	f.value = f.value[:0]
+	f.poison = f.poison[:0]
+	f.undefined = f.undefined[:0]
+}
 
 // spoil makes a word wholly undefined in some lanes.
 func (f *file) spoil(slot int32, mask uint32) {

@@ -10,10 +10,14 @@ const denseWords = 8
 func (t *translator) sparseProduct(m multiplication, dense func(multiplication) formula) formula {
 	const placeOfB, placeOfC = 4, 6
 	multiply := dense(multiplication{b: placeOfB, c: placeOfC, rows: m.rows, words: denseWords})
-	parts, results, metadata, selector := m.words/denseWords, len(t.results), t.place[4], int(t.args[5].Value)
+	parts := m.words / denseWords
+	results := len(t.results)
+	metadata := t.place[4]
+	selector := int(t.args[5].Value)
 	width, holders := 16, parts // an element's bits, and the lanes in four that hold metadata
 	if t.in.Op == sass.IMMA {
-		width, holders = 8, 2*parts
+		width = 8
+		holders = 2 * parts
 	}
 	t.refuseIf(selector*holders >= 4, "this sparsity selector")
 	return func(f *frame) {

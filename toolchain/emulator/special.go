@@ -53,7 +53,8 @@ func (t *translator) readSpecial() effect {
 		if register != sass.SRZ {
 			register += sass.SpecialReg(i)
 		}
-		if readers[i] = laneRegister(register); readers[i] != nil {
+		readers[i] = laneRegister(register)
+		if readers[i] != nil {
 			t.refuseIf(t.uniform, "a lane's special register in a uniform register")
 		} else if read := t.warpRegister(register); read != nil {
 			readers[i] = func(w *warp, v *vec) { *v = broadcast(read(w)) }

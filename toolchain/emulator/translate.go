@@ -67,7 +67,8 @@ func (t *translator) translate(in *sass.Inst, index int) error {
 	}
 	operation := in.Op.Vector()
 	o.run = compute
-	if o.formula = t.formulaOf(operation); o.formula == nil {
+	o.formula = t.formulaOf(operation)
+	if o.formula == nil {
 		o.run = t.effectOf(operation)
 		t.refuseIf(o.run == nil, "this operation")
 	}
@@ -126,7 +127,9 @@ func (t *translator) bindSlot(slot int) {
 	if t.args[slot].Kind == sass.KindNone {
 		t.args[slot] = t.info.Slots[slot].Default
 	}
-	a, written, width := t.args[slot], slot < t.info.Dsts, uint32(t.info.Width(t.mods, slot))
+	a := t.args[slot]
+	written := slot < t.info.Dsts
+	width := uint32(t.info.Width(t.mods, slot))
 	if written && (a.Kind == sass.KindUR || a.Kind == sass.KindUP) {
 		t.uniform = true
 	}

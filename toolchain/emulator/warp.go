@@ -41,27 +41,38 @@ func (w *warp) start(threads int) {
 	w.poison[cleanSlot] = 0
 	w.stack.empty()
 	for i := range w.predicates {
-		w.predicates[i], w.predicatePoison[i] = garbageWord, allLanes
+		w.predicates[i] = garbageWord
+		w.predicatePoison[i] = allLanes
 	}
 	w.setPredicate(truePredicate, allLanes, allLanes, 0)
 	w.setPredicate(firstUniformPredicate+truePredicate, allLanes, allLanes, 0)
 	w.alive = allLanes >> (warpSize - min(threads, warpSize))
-	w.pc, w.active, w.yielded, w.parked = 0, w.alive, 0, w.parked[:0]
-	w.copies, w.barrier, w.fenced = copyQueue{pending: w.copies.pending[:0]}, barrierState{}, false
-	w.returnAddress, w.collectiveEnds = [2]vec{}, vec{}
+	w.pc = 0
+	w.active = w.alive
+	w.yielded = 0
+	w.parked = w.parked[:0]
+	w.copies = copyQueue{pending: w.copies.pending[:0]}
+	w.barrier = barrierState{}
+	w.fenced = false
+	w.returnAddress = [2]vec{}
+	w.collectiveEnds = vec{}
 	w.convergence.reset()
 	w.startClock()
 }
 
 // run executes up to budget instructions, and returns how many. It stops early when the warp blocks or rests.
 func (w *warp) run(budget int) int {
-	ops, executed, threads, steps := w.program.ops, w.block.executed, 0, 0
+	ops := w.program.ops
+	executed := w.block.executed
+	threads := 0
+	steps := 0
 	for w.rests = false; steps < budget && !w.rests && (w.active != 0 || w.resume()); steps++ {
 		pc := w.pc
 		o := &ops[pc]
 		executed[pc]++
 		threads += bits.OnesCount32(w.active)
-		w.current, w.pc = pc, pc+1
+		w.current = pc
+		w.pc = pc + 1
 		if o.wait != 0 {
 			w.awaitCopies(o.wait, 0)
 		}

@@ -58,7 +58,8 @@ func (t Type) Compare(got, want []byte, tolerance *Tolerance) error {
 		if t.matches(g, w, tolerance) {
 			continue
 		}
-		if mismatch.Differing++; mismatch.Differing <= shownDifferences {
+		mismatch.Differing++
+		if mismatch.Differing <= shownDifferences {
 			mismatch.First = append(mismatch.First, Difference{i, g, w})
 		}
 	}
@@ -80,7 +81,8 @@ func (t Type) matches(gotBits, wantBits uint64, tolerance *Tolerance) bool {
 	if t.Size() == 8 && !t.IsFloat() {
 		// Subtract first: a float64 cannot tell large neighbours apart.
 		if t == I64 {
-			gotBits, wantBits = gotBits^1<<63, wantBits^1<<63
+			gotBits = gotBits ^ 1<<63
+			wantBits = wantBits ^ 1<<63
 		}
 		distance = float64(max(gotBits, wantBits) - min(gotBits, wantBits))
 	}

@@ -40,7 +40,9 @@ func TestFromFloatRefusesWhatDoesNotFit(t *testing.T) {
 }
 
 func TestCompare(t *testing.T) {
-	nan, inf, loose := math.NaN(), math.Inf(1), &launch.Tolerance{Relative: 0.1, Absolute: 1}
+	nan := math.NaN()
+	inf := math.Inf(1)
+	loose := &launch.Tolerance{Relative: 0.1, Absolute: 1}
 	for _, c := range []struct {
 		got, want float64
 		tolerance *launch.Tolerance

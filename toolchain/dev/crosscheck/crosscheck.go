@@ -197,7 +197,8 @@ func (c *checker) checkKernel(ctx context.Context, body *ptx.Body, result *Resul
 		}
 		theirs.add(want.executed)
 		ours.add(got.executed)
-		result.Instructions, result.Executed = len(ours.reached), ours.count
+		result.Instructions = len(ours.reached)
+		result.Executed = ours.count
 		result.Launches++
 		if want.stores() {
 			result.Storing++

@@ -35,7 +35,8 @@ type machine struct {
 // newMachine loads a cubin. Of its variables, those that are named are part of each outcome.
 func newMachine(image []byte, variables []string, options emulator.Options) (*machine, error) {
 	m := &machine{image: image}
-	options.Workers, options.Output = 1, &m.printed
+	options.Workers = 1
+	options.Output = &m.printed
 	options.Profile = func(_ emulator.Launch, executed []uint64) { m.executed = executed }
 	m.device = emulator.NewDevice(options)
 	// The buffers come first, so that they have the same addresses on every machine.
@@ -137,7 +138,8 @@ func (m *machine) run(ctx context.Context, name string, l *invented) (*outcome, 
 	if err != nil {
 		return nil, err
 	}
-	o.steps, o.executed = counters.WarpInstructions, m.executed
+	o.steps = counters.WarpInstructions
+	o.executed = m.executed
 	o.changed = make([][]byte, len(o.regions))
 	for i, r := range o.regions {
 		m.scratch = slices.Grow(m.scratch[:0], len(r.initial))[:len(r.initial)]

@@ -58,7 +58,9 @@ func TestDoublesRoundOnce(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 20000 {
 		random := func(spread int) float64 { return math.Ldexp(r.Float64()-0.5, r.IntN(2*spread)-spread) }
-		a, b, mode := random(560), random(560), Rounding(r.IntN(4))
+		a := random(560)
+		b := random(560)
+		mode := Rounding(r.IntN(4))
 		c := min(max(a*b*random(60), -math.MaxFloat64), math.MaxFloat64)
 		exact := exactly(a)
 		exact.Mul(exact, exactly(b)).Add(exact, exactly(c))
@@ -100,7 +102,8 @@ func TestSpecialFunctionsStayWithinTheirBounds(t *testing.T) {
 			}
 			_, exponent := math.Frexp(want)
 			units := math.Ldexp(F32.Value(s.Single(x, 9))-want, 24-exponent)
-			least, most = min(least, units), max(most, units)
+			least = min(least, units)
+			most = max(most, units)
 		}
 		if least < s.least-1e-4 || least > s.least+0.01 || most > s.most+1e-4 || most < s.most-0.01 {
 			t.Errorf("the error spans %v to %v units, want %v to %v", least, most, s.least, s.most)
@@ -117,7 +120,8 @@ func TestTensorCoreTruncatesEachProduct(t *testing.T) {
 		core.SetRow(&factors, 0, []uint32{a, a, a, a, a, a, a, a})
 		core.SetColumn(&factors, 5, []uint32{b, b, b, b, b, b, b, b})
 		sums := [Columns]uint32{5: F32.One()}
-		if core.Accumulate(&factors, 0, 8, &sums); sums != [Columns]uint32{5: want} {
+		core.Accumulate(&factors, 0, 8, &sums)
+		if sums != [Columns]uint32{5: want} {
 			t.Errorf("with %d bits the sums are %#x, want %#x in column 5", fractionBits, sums, want)
 		}
 	}

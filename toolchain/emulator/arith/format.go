@@ -75,9 +75,12 @@ func (f Format) Relu(x uint32) uint32 {
 // Value returns x exactly. Bits above the format's width are ignored.
 func (f Format) Value(x uint32) float64 {
 	scale := 1.0
-	if x <<= f % 32; f == F16 {
+	x <<= f % 32
+	if f == F16 {
 		// Moved to float32's fields, a finite half is too small by the difference of the biases.
-		if x, scale = uint32(int32(x<<3)>>3)&^0x70000000, 0x1p112; x&0x0f800000 == 0x0f800000 {
+		x = uint32(int32(x<<3)>>3) &^ 0x70000000
+		scale = 0x1p112
+		if x&0x0f800000 == 0x0f800000 {
 			x |= 0x70000000
 		}
 	}
@@ -104,7 +107,8 @@ func (f Format) Round(x float64, mode Rounding) uint32 {
 	significand := raw&(1<<52-1) | 1<<52
 	dropped := 52 - int(f.fractionBits())
 	if exponent < 1 {
-		dropped, exponent = min(dropped+1-exponent, 60), 1
+		dropped = min(dropped+1-exponent, 60)
+		exponent = 1
 	}
 	// The hidden bit adds one to the exponent field, so a carry out of the fraction needs no care.
 	magnitude := uint64(exponent-1)<<f.fractionBits() + shiftRounding(significand, uint(dropped), mode, negative)
@@ -123,7 +127,9 @@ func (r Rounding) awayFromZero(negative bool) bool {
 
 // shiftRounding divides a magnitude by 2^count.
 func shiftRounding(magnitude uint64, count uint, mode Rounding, negative bool) uint64 {
-	kept, rest, half := magnitude>>count, magnitude&(1<<count-1), uint64(1)<<count>>1
+	kept := magnitude >> count
+	rest := magnitude & (1<<count - 1)
+	half := uint64(1) << count >> 1
 	if rest != 0 && (mode.awayFromZero(negative) || mode == Nearest && rest+kept&1 > half) {
 		kept++
 	}

@@ -45,7 +45,10 @@ func (f Format) leastExponent() uint64 { return uint64(1024 - f.bias()) }
 
 // SetRow stores a row of A.
 func (t *TensorCore) SetRow(f *Factors, row int, elements []uint32) {
-	values, exponents, format, least := &f.a[row], &f.aExponents[row], t.Factor, t.Factor.leastExponent()
+	values := &f.a[row]
+	exponents := &f.aExponents[row]
+	format := t.Factor
+	least := t.Factor.leastExponent()
 	for k, x := range elements {
 		value := format.Value(x)
 		values[k&(Depth-1)], exponents[k&(Depth-1)] = value, exponent(value, least)
@@ -54,7 +57,10 @@ func (t *TensorCore) SetRow(f *Factors, row int, elements []uint32) {
 
 // SetColumn stores a column of B.
 func (t *TensorCore) SetColumn(f *Factors, column int, elements []uint32) {
-	values, word, shift, format := &f.b[column], column/4, uint(column)%4*16, t.Factor
+	values := &f.b[column]
+	word := column / 4
+	shift := uint(column) % 4 * 16
+	format := t.Factor
 	for k, x := range elements {
 		value, exponents := format.Value(x), &f.bExponents[k&(Depth-1)][word]
 		values[k&(Depth-1)], *exponents = value, *exponents&^(0xffff<<shift)|uint64(exponent(value, format.leastExponent()))<<shift
@@ -75,18 +81,22 @@ func (t *TensorCore) Accumulate(f *Factors, row, depth int, results *[Columns]ui
 	for column, c := range results {
 		sums[column] = t.Result.Value(c)
 	}
-	least, a, aExponents := t.Result.leastExponent(), &f.a[row], &f.aExponents[row]
+	least := t.Result.leastExponent()
+	a := &f.a[row]
+	aExponents := &f.aExponents[row]
 	for from := 0; from < depth; from += t.Block {
 		to := min(from+t.Block, depth)
 		var left, right uint64
 		for k := from; k < to; k++ {
-			e, b := uint64(aExponents[k&(Depth-1)])*0x0001_0001_0001_0001, &f.bExponents[k&(Depth-1)]
+			e := uint64(aExponents[k&(Depth-1)]) * 0x0001_0001_0001_0001
+			b := &f.bExponents[k&(Depth-1)]
 			left, right = greater(left, e+b[0]), greater(right, e+b[1])
 		}
 		for column := range sums {
 			b, sum := &f.b[column], sums[column]
 			top := max(int(left&0xffff), int(exponent(sum, least))+exponentBias)
-			left, right = left>>16|right<<48, right>>16
+			left = left>>16 | right<<48
+			right = right >> 16
 			if top < leastProduct || top >= specialExponent {
 				sums[column] = unaligned(a[from:to], b[from:to], sum)
 				continue
@@ -107,7 +117,8 @@ func (t *TensorCore) Accumulate(f *Factors, row, depth int, results *[Columns]ui
 		}
 	}
 	for column, sum := range sums {
-		if results[column] = math.Float32bits(float32(sum)); t.Result != F32 || sum != sum {
+		results[column] = math.Float32bits(float32(sum))
+		if t.Result != F32 || sum != sum {
 			results[column] = t.Result.Round(sum, Nearest)
 		}
 	}

@@ -51,7 +51,8 @@ func Command(command []string, options compiler.Options) Compiler {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-		input, output := filepath.Join(folder, filepath.Base(source.Name)), filepath.Join(folder, "out.cubin")
+		input := filepath.Join(folder, filepath.Base(source.Name))
+		output := filepath.Join(folder, "out.cubin")
 		if err := os.WriteFile(input, Retarget(source.Data, t), 0o600); err != nil {
 			return nil, err
 		}

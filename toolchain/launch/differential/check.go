@@ -78,7 +78,9 @@ func (c Checker) run(ctx context.Context, p *Program, want []byte, options compi
 
 // Shrink returns a failure of the same kind on a program that is as small as single edits make it.
 func (c Checker) Shrink(ctx context.Context, failure *Failure) *Failure {
-	kind, smallest, steps := failure.Kind(), failure, uint64(stepLimit)
+	kind := failure.Kind()
+	smallest := failure
+	steps := uint64(stepLimit)
 	if kind == string(emulator.StepLimit) {
 		steps = shrinkingStepLimit
 	}

@@ -79,7 +79,8 @@ func (fault plantedFault) test(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sound, unsound := conformance.Runner{Compile: conformance.Builtin(failure.Options)}, conformance.Runner{Compile: faulty(failure.Options)}
+	sound := conformance.Runner{Compile: conformance.Builtin(failure.Options)}
+	unsound := conformance.Runner{Compile: faulty(failure.Options)}
 	unsound.Launch.Emulator.StepLimit = stepLimit
 	if soundErr, unsoundErr := sound.Check(t.Context(), cases[0]), unsound.Check(t.Context(), cases[0]); soundErr != nil || unsoundErr == nil {
 		t.Errorf("the saved case gives %v without the fault, and %v with it", soundErr, unsoundErr)

@@ -201,7 +201,8 @@ func (g *generator) kernel() {
 	if g.chance(2) {
 		g.budget = 150
 	}
-	g.mask, g.wholeBlock = constant(b32, fullWarp), true
+	g.mask = constant(b32, fullWarp)
+	g.wholeBlock = true
 	variables, predicates := 2+g.IntN(7), 0
 	pressure := g.chance(12)
 	if pressure {
@@ -334,7 +335,8 @@ func (g *generator) body(count int) {
 			g.assign()
 		}
 	}
-	g.counters, g.pointers = g.counters[:counters], g.pointers[:pointers]
+	g.counters = g.counters[:counters]
+	g.pointers = g.pointers[:pointers]
 }
 
 const maxNesting = 4

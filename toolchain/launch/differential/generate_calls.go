@@ -151,7 +151,8 @@ func (g *generator) addCallees() {
 	c.converged = g.uses(collectives, barriers, meetings, sharedHeaders) && g.chance(50)
 	g.define(c, func(params []*expr) {
 		if c.converged {
-			g.mask, g.wholeBlock = constant(b32, fullWarp), true
+			g.mask = constant(b32, fullWarp)
+			g.wholeBlock = true
 		} else {
 			g.returns = func() { g.leave(c.signature) }
 		}
@@ -252,14 +253,19 @@ func (g *generator) emitCall(c callee, count, mask *expr) []*variable {
 // callOp returns a call. If there is a choice of functions, its first argument makes it.
 func (c callee) callOp(viaTable, saysUniform bool) *op {
 	o := &op{results: c.results, args: c.params, isCall: true, callees: c.functions}
-	o.unguarded, o.registersOnly = true, true
-	lines, target, prototype := []string{"{"}, functionName(c.functions[0]), ""
+	o.unguarded = true
+	o.registersOnly = true
+	lines := []string{"{"}
+	target := functionName(c.functions[0])
+	prototype := ""
 	indirect := len(c.functions) > 1
 	if indirect {
 		o.args = append(of(b32), c.params...)
 		o.direct = func(index int) *op { return callee{c.signature, []int{index}}.callOp(false, false) }
 		lines = append(lines, c.chooseFunction(o, viaTable)...)
-		lines, target, prototype = append(lines, "prototype: .callprototype "+c.prototype("_")), "%td", ", prototype"
+		lines = append(lines, "prototype: .callprototype "+c.prototype("_"))
+		target = "%td"
+		prototype = ", prototype"
 	}
 	inputs, inputPlaces := c.inputs("argument")
 	outputs, outputPlaces := c.outputs("result")

@@ -42,7 +42,10 @@ func (g *generator) nested(emit func()) {
 }
 
 // diverge notes that it is no longer known which threads are here.
-func (g *generator) diverge() { g.mask, g.wholeBlock = nil, false }
+func (g *generator) diverge() {
+	g.mask = nil
+	g.wholeBlock = false
+}
 
 func (g *generator) shortBody() { g.body(pick(g, 1, 1, 2, 2, 3, 5)) }
 
@@ -62,7 +65,8 @@ func (g *generator) deepNest(depth int) {
 	skip := g.newLabel()
 	g.branchIf(apply(named("setp.eq.u32"), threadX, constant(b32, uint64(depth))), false, skip)
 	g.nested(func() {
-		if g.diverge(); depth > 0 {
+		g.diverge()
+		if depth > 0 {
 			g.deepNest(depth - 1)
 		} else {
 			g.body(2)
@@ -102,7 +106,8 @@ func (g *generator) diamond() {
 	arm := func(i int) {
 		g.nested(func() {
 			if condition.spread != uniform {
-				g.mask, g.wholeBlock = masks[i], false
+				g.mask = masks[i]
+				g.wholeBlock = false
 			}
 			g.shortBody()
 		})
@@ -223,7 +228,9 @@ func (g *generator) loop() {
 	}
 	value := readHere(v)
 	g.emit(assignment(v, in.start))
-	top, latch, end := g.newLabel(), g.newLabel(), g.newLabel()
+	top := g.newLabel()
+	latch := g.newLabel()
+	end := g.newLabel()
 	goesOn := apply(in.test, value, bound)
 	testsFirst := g.chance(30)
 	g.nested(func() {
@@ -232,7 +239,8 @@ func (g *generator) loop() {
 		switch {
 		case converged:
 		case g.mask != nil && g.uses(collectives, meetings) && g.chance(50):
-			g.mask, g.wholeBlock = g.hold(g.mask), false
+			g.mask = g.hold(g.mask)
+			g.wholeBlock = false
 			test = func(condition *expr, negated bool, to int) {
 				g.emit(assignment(g.mask.variable, apply(ballot, condition, g.mask)))
 				g.branchIf(condition, negated, to)
@@ -284,7 +292,10 @@ func (g *generator) walkingPointer(trips int) *variable {
 	if p.room-walkStep*trips < roamingRoom {
 		return nil
 	}
-	p.address, p.room, p.align, p.start = g.hold(p.address), roamingRoom, walkStep, nil
+	p.address = g.hold(p.address)
+	p.room = roamingRoom
+	p.align = walkStep
+	p.start = nil
 	g.pointers = append(g.pointers, p, p)
 	return p.address.variable
 }

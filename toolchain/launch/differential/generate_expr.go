@@ -114,7 +114,8 @@ func (g *generator) fromBits(c class, e *expr) *expr {
 	}
 	if c > pred {
 		reinterpret := move(e.class)
-		reinterpret.results, reinterpret.registersOnly = of(c), true
+		reinterpret.results = of(c)
+		reinterpret.registersOnly = true
 		e = apply(reinterpret, e)
 	}
 	return e

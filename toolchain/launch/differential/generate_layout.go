@@ -175,7 +175,9 @@ func (g *generator) readAggregate() {
 	t.space, t.address, t.offset = param, addr, t.size()*pick(g, 0, slots-1, g.IntN(slots))
 	o := t.load()
 	load := o.exec
-	o.text, o.args, o.unguarded = strings.Replace(o.text, "$a", "aggregate", 1), nil, true
+	o.text = strings.Replace(o.text, "$a", "aggregate", 1)
+	o.args = nil
+	o.unguarded = true
 	o.exec = func(m *machine, active uint64, _, results []*lanes) {
 		load(m, active, []*lanes{m.value(aggregateAddress(), active)}, results)
 	}

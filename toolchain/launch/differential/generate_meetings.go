@@ -28,7 +28,8 @@ func (g *generator) newMeeting(allStay bool) meeting {
 		m.team = g.rollCall(m.team)
 	}
 	if !allStay {
-		m.exact, m.width = false, 0
+		m.exact = false
+		m.width = 0
 	}
 	for range pick(g, 1, 1, 1, 2, 2, 3) {
 		if g.wholeBlock && g.chance(25) {
@@ -84,7 +85,9 @@ func (g *generator) lastMeeting() {
 func (g *generator) apart(emit func()) {
 	g.nested(func() {
 		g.diverge()
-		g.targets, g.returns, g.scatter = nil, nil, nil
+		g.targets = nil
+		g.returns = nil
+		g.scatter = nil
 		emit()
 	})
 }

@@ -61,7 +61,8 @@ func (g *generator) slice(address, index *expr, size int) *expr {
 }
 
 func (g *generator) element(address, index *expr, size int, signed bool) *expr {
-	c, shift := bitsClass(address.class), constant(b32, uint64(bits.TrailingZeros(uint(size))))
+	c := bitsClass(address.class)
+	shift := constant(b32, uint64(bits.TrailingZeros(uint(size))))
 	narrow := integer{32, signed}
 	var offset *expr
 	switch style := g.IntN(4); {
@@ -73,7 +74,8 @@ func (g *generator) element(address, index *expr, size int, signed bool) *expr {
 		if c == b64 {
 			index = apply(named("cvt.%v.%v", integer{64, signed}, narrow), index)
 		}
-		if offset = apply(named("mul.lo.s%d", c.width()), index, constant(c, uint64(size))); size == 1<<shift.bits && g.chance(80) {
+		offset = apply(named("mul.lo.s%d", c.width()), index, constant(c, uint64(size)))
+		if size == 1<<shift.bits && g.chance(80) {
 			offset = apply(named("shl.b%d", c.width()), index, shift)
 		}
 	}
@@ -88,7 +90,9 @@ func (g *generator) element(address, index *expr, size int, signed bool) *expr {
 
 func (p pointer) toGeneric() pointer {
 	if p.space != generic {
-		p.address, p.space, p.start = apply(named("cvta%s", p.space), p.address), generic, nil
+		p.address = apply(named("cvta%s", p.space), p.address)
+		p.space = generic
+		p.start = nil
 	}
 	return p
 }
@@ -151,7 +155,8 @@ func (g *generator) addPointer(p pointer) {
 		p.address = apply(named("cvta.to%s", p.space), p.toGeneric().address)
 		g.pointers = append(g.pointers, p)
 	case p.space == shared && g.chance(20):
-		p.address, p.start = apply(named("narrow"), p.address), nil
+		p.address = apply(named("narrow"), p.address)
+		p.start = nil
 		g.pointers = append(g.pointers, p)
 	}
 }
@@ -183,7 +188,8 @@ func (g *generator) roamingPointers() {
 		v := g.newVariable(p.address.class, varying)
 		g.emit(assignment(v, p.address))
 		p = pointer{address: read(v), space: p.space, room: roamingRoom, align: 16, mayBeLocal: p.space == generic || p.space == local}
-		g.roaming, g.pointers = append(g.roaming, p), append(g.pointers, p)
+		g.roaming = append(g.roaming, p)
+		g.pointers = append(g.pointers, p)
 	}
 }
 
@@ -205,12 +211,14 @@ func (g *generator) addressFor(roaming pointer) *expr {
 func (g *generator) indexed(p pointer, t *transfer, limit spread) *expr {
 	size := t.size()
 	slots := p.room / size
-	t.space, t.address = p.space, p.address.class
+	t.space = p.space
+	t.address = p.address.class
 	var index *expr
 	reach := 1 << g.IntN(bits.Len(uint(slots)))
 	switch counter := g.counterBelow(slots, limit); {
 	case counter != nil && g.chance(60):
-		index, reach = counter.value, counter.below
+		index = counter.value
+		reach = counter.below
 	case g.chance(55):
 		t.offset = size * g.IntN(min(slots, pick(g, 4, slots)))
 		return p.address
@@ -222,7 +230,8 @@ func (g *generator) indexed(p pointer, t *transfer, limit spread) *expr {
 	switch hidden := g.IntN(len(hiddenConstants)); g.IntN(10) {
 	case 0: // a negative index
 		below := 1 + g.IntN(pick(g, 8, 5000, 5000, 1<<22))
-		index, signed = plus(index, -uint64(below)), true
+		index = plus(index, -uint64(below))
+		signed = true
 		t.offset += below * size
 	case 1: // an index that wraps back into range
 		if g.isKernel {
@@ -297,7 +306,8 @@ func (g *generator) load(c class) *expr {
 	t := g.transferFor(p, c, false)
 	address := g.indexed(p, &t, varying)
 	e := apply(t.load(), address)
-	e.spread, e.bound = varying, e.bound || g.readOnly
+	e.spread = varying
+	e.bound = e.bound || g.readOnly
 	return e
 }
 
@@ -389,7 +399,8 @@ func (g *generator) emitAbsorbed(s statement) []*variable {
 func (g *generator) adjacentAccesses(p pointer, c class) {
 	t := g.transferFor(p, c, false)
 	size, count := t.size(), pick(g, 2, 3, 4)
-	t.count, t.qualifier = 1<<bits.Len(uint(count-1)), ""
+	t.count = 1 << bits.Len(uint(count-1))
+	t.qualifier = ""
 	if t.size() > p.room {
 		t.count, count = 2, 2
 	}
@@ -397,7 +408,8 @@ func (g *generator) adjacentAccesses(p pointer, c class) {
 	first, stores := t.offset, !g.readOnly && g.chance(50)
 	t.count = 1
 	for _, i := range g.Perm(count) {
-		if t.offset = first + i*size; stores {
+		t.offset = first + i*size
+		if stores {
 			g.emit(statement{op: t.store(), args: []*expr{address, g.expr(c, 1, varying)}})
 		} else {
 			e := apply(t.load(), address)
@@ -414,7 +426,9 @@ func (g *generator) adjacentAccesses(p pointer, c class) {
 func (g *generator) guardedLoads(p pointer) {
 	var values []*expr
 	for range 5 + g.IntN(6) {
-		t, condition, v := g.transferFor(p, b32, false), g.hold(g.fromBits(pred, g.leaf(b32, varying))), g.newVariable(b32, varying)
+		t := g.transferFor(p, b32, false)
+		condition := g.hold(g.fromBits(pred, g.leaf(b32, varying)))
+		v := g.newVariable(b32, varying)
 		address := g.indexed(p, &t, varying)
 		load := assignment(v, apply(t.load(), address))
 		load.guard = condition
@@ -434,7 +448,8 @@ func (g *generator) boundsChecked(p pointer, c class) {
 		return
 	}
 	t := g.transferFor(p, c, false)
-	t.space, t.address = p.space, p.address.class
+	t.space = p.space
+	t.address = p.address.class
 	index := g.hold(g.masked(g.leaf(b32, varying), 0x10000003))
 	s := assignment(v, apply(t.load(), g.slice(p.address, index, t.size())))
 	inBounds := apply(named("setp.lt.u32"), index, constant(b32, 4))

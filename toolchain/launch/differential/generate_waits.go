@@ -65,7 +65,8 @@ func (g *generator) lockedAddition() *op {
 	offset := lockedSums
 	if hasTickets {
 		start += "\natom.add.u32 %wanted, [%word+4], 1\nadd.s64 %word, %word, 8"
-		probe, unlock = g.reading(), "red.release.gpu.add.u32 [%word], 1"
+		probe = g.reading()
+		unlock = "red.release.gpu.add.u32 [%word], 1"
 		offset += 4
 	}
 	if s == shared {
@@ -209,11 +210,13 @@ func (c waitCall) define(body string) string {
 func (c waitCall) text(levels string) string {
 	inputs, _ := c.signature().inputs("argument")
 	parts := []string{"{", joinLines(inputs...)}
-	results, fetch := "", fmt.Sprintf("cvta.to%s.u64 %%slot, %%slot\nld%[1]s.u32 %%got, [%%slot]", c.through)
+	results := ""
+	fetch := fmt.Sprintf("cvta.to%s.u64 %%slot, %%slot\nld%[1]s.u32 %%got, [%%slot]", c.through)
 	switch c.through {
 	case generic:
 		parts = append(parts, ".param .b32 result", "mov.u64 %slot, 0")
-		results, fetch = "(result), ", "ld.param.b32 %got, [result]"
+		results = "(result), "
+		fetch = "ld.param.b32 %got, [result]"
 	case local:
 		parts = append(parts, ".local .align 4 .b32 answer", "cvta.local.u64 %slot, answer")
 	default:
@@ -223,7 +226,8 @@ func (c waitCall) text(levels string) string {
 	target, prototype := c.target, ""
 	if c.indirect {
 		parts = append(parts, "mov.u64 %callee, "+c.target, "prototype: .callprototype "+c.signature().prototype("_"))
-		target, prototype = "%callee", ", prototype"
+		target = "%callee"
+		prototype = ", prototype"
 	}
 	parts = append(parts, "st.param.b64 [argument0], %word", "st.param.b32 [argument1], %wanted",
 		"st.param.b32 [argument2], "+levels, "st.param.b64 [argument3], %slot",

@@ -182,7 +182,8 @@ func (t transfer) registers(first byte) (string, []class) {
 	var names []string
 	var list []class
 	for i := range byte(t.count) {
-		names, list = append(names, "$"+string(first+i)), append(list, t.register)
+		names = append(names, "$"+string(first+i))
+		list = append(list, t.register)
 	}
 	if t.count > 1 {
 		return "{" + strings.Join(names, ", ") + "}", list
@@ -253,8 +254,10 @@ func atomics() (list []atomic) {
 func (t transfer) atomic(a atomic, kind accessKind) *op {
 	o := &op{args: []class{t.address, a.class, a.class}[:1+a.operands]}
 	operands := t.place() + ", $b, $c"[:4*a.operands]
-	if o.text = fmt.Sprintf("red%s.%s %s", t.space, a.name, operands); kind == updating {
-		o.text, o.results = fmt.Sprintf("atom%s.%s $A, %s", t.space, a.name, operands), []class{a.class}
+	o.text = fmt.Sprintf("red%s.%s %s", t.space, a.name, operands)
+	if kind == updating {
+		o.text = fmt.Sprintf("atom%s.%s $A, %s", t.space, a.name, operands)
+		o.results = []class{a.class}
 	}
 	o.exec = func(m *machine, active uint64, args, results []*lanes) {
 		for thread := range members(active) {

@@ -165,7 +165,9 @@ func (b barrier) op(text string, args []class, results ...result) *op {
 		number += fmt.Sprint(", ", b.threads)
 	}
 	o := meetingOp(strings.Replace(text, "NUMBER", number, 1), args, results...)
-	o.meets.isBarrier, o.meets.aligned, o.meets.threads = true, b.aligned, b.threads
+	o.meets.isBarrier = true
+	o.meets.aligned = b.aligned
+	o.meets.threads = b.threads
 	if b.aligned {
 		o.text = "bar." + o.text
 	} else {
@@ -178,7 +180,8 @@ func (b barrier) sync() *op { return b.op("sync NUMBER", nil) }
 
 func (b barrier) arrive() *op {
 	o := b.op("arrive NUMBER", nil)
-	o.meets.kind, o.meets.onlyMarks = "sync", true
+	o.meets.kind = "sync"
+	o.meets.onlyMarks = true
 	return o
 }
 

@@ -94,7 +94,8 @@ func (f format) extreme(pick func(x, y float64) float64) meaning {
 
 func (t *opTable) addFloats() {
 	flushing, saturating := singleFormat, singleFormat
-	flushing.flush, saturating.saturate = true, true
+	flushing.flush = true
+	saturating.saturate = true
 	t.addFloatType(half, halfFormat)
 	t.addFloatType(half, brainFormat)
 	t.addFloatType(single, singleFormat)
@@ -172,7 +173,8 @@ func (t *opTable) addExact(fam family, f format) {
 	if c == bf16 {
 		return
 	}
-	always, never := func(_, _ bool) bool { return true }, func(_, _ bool) bool { return false }
+	always := func(_, _ bool) bool { return true }
+	never := func(_, _ bool) bool { return false }
 	variant := 0
 	compare := func(name string, ordered func(less, equal bool) bool, unordered bool) {
 		variant++

@@ -43,7 +43,8 @@ func (t integer) most() uint64  { return ones(t.width) >> bit(t.signed) }
 
 // saturate clamps a value of type from.
 func (t integer) saturate(a uint64, from integer) uint64 {
-	if a = from.extend(a); from.negative(a) {
+	a = from.extend(a)
+	if from.negative(a) {
 		return uint64(max(int64(a), int64(t.least())))
 	}
 	return min(a, t.most())

@@ -22,7 +22,8 @@ func addition(offset int, text string) *op {
 	t := transfer{space: global, address: addr, offset: offset, element: integer{width: 32}, count: 1}
 	o := t.atomic(atomics()[0], adding)
 	o.text = strings.ReplaceAll(text, "SUM", fmt.Sprint("$a+", offset))
-	o.unguarded, o.registersOnly = true, true
+	o.unguarded = true
+	o.registersOnly = true
 	return o
 }
 

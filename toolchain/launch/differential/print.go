@@ -60,7 +60,8 @@ func (p *printer) function(out *bytes.Buffer, f *function) {
 	for _, s := range f.statements {
 		if s.kind == label && (s.outOfLine || p.out == &outOfLine) {
 			fmt.Fprintf(p.out, "\tbra L%d;\n", s.targets[0])
-			if p.out = &inLine; s.outOfLine {
+			p.out = &inLine
+			if s.outOfLine {
 				p.out = &outOfLine
 			}
 		}

@@ -146,7 +146,9 @@ func readHere(v *variable) *expr {
 func apply(o *op, args ...*expr) *expr {
 	e := &expr{class: o.results[0], op: o, args: args, size: 1}
 	for _, arg := range args {
-		e.spread, e.size, e.bound = max(e.spread, arg.spread), e.size+arg.size, e.bound || arg.bound
+		e.spread = max(e.spread, arg.spread)
+		e.size = e.size + arg.size
+		e.bound = e.bound || arg.bound
 	}
 	return e
 }
@@ -227,7 +229,8 @@ func (p *Program) reachable() []int {
 			s.visit(func(o *op) {
 				for _, callee := range o.callees {
 					if !seen[callee] {
-						seen[callee], order = true, append(order, callee)
+						seen[callee] = true
+						order = append(order, callee)
 					}
 				}
 			})

@@ -172,14 +172,16 @@ func (m *machine) open(b *blockBarrier) {
 		m.synchronize()
 	}
 	m.part(party{b.blocked, m.waiters[:]}, 0)
-	b.warps, b.blocked = 0, 0
+	b.warps = 0
+	b.blocked = 0
 }
 
 // synchronize notes that all that any thread has done comes before all that any will do.
 func (m *machine) synchronize() {
 	for _, r := range m.regions {
 		if r != nil {
-			r.written, r.seenByOthers = 0, 0
+			r.written = 0
+			r.seenByOthers = 0
 		}
 	}
 	for i := range m.barriers {

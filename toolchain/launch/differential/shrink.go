@@ -129,7 +129,8 @@ func (s *shrinker) simplifyStatements(index int) {
 		for _, simpler := range statements[at].simplifications() {
 			edited := slices.Clone(statements)
 			edited[at] = simpler
-			if changed = s.try(index, edited); changed {
+			changed = s.try(index, edited)
+			if changed {
 				break
 			}
 		}
@@ -148,24 +149,37 @@ func (s statement) simplifications() []statement {
 		list = append(list, edited)
 	}
 	if s.outOfLine || s.isUniform || s.viaEnd {
-		edit(func(s *statement) { s.outOfLine, s.isUniform, s.viaEnd = false, false, false })
+		edit(func(s *statement) {
+			s.outOfLine = false
+			s.isUniform = false
+			s.viaEnd = false
+		})
 	}
 	if s.guard != nil {
-		edit(func(s *statement) { s.guard, s.negated = nil, false })
+		edit(func(s *statement) {
+			s.guard = nil
+			s.negated = false
+		})
 		for _, guard := range simpler(s.guard) {
 			edit(func(s *statement) { s.guard = guard })
 		}
 	}
 	if s.op != nil && s.op.direct != nil {
 		for _, callee := range s.op.callees {
-			edit(func(s *statement) { s.op, s.args = s.op.direct(callee), s.args[1:] })
+			edit(func(s *statement) {
+				s.op = s.op.direct(callee)
+				s.args = s.args[1:]
+			})
 		}
 	}
 	if len(s.results) == 1 && s.op.text != move(s.results[0].class).text {
 		for _, value := range replacements(apply(s.op, s.args...)) {
 			plain := assignment(s.results[0], value)
 			if !plain.op.unguarded || s.guard == nil {
-				edit(func(s *statement) { s.op, s.args = plain.op, plain.args })
+				edit(func(s *statement) {
+					s.op = plain.op
+					s.args = plain.args
+				})
 			}
 		}
 	}

@@ -71,9 +71,11 @@ func splitNPY(file []byte) (header, data []byte, err error) {
 	var length uint64
 	switch major := rest[0]; major {
 	case 1:
-		length, rest = uint64(binary.LittleEndian.Uint16(rest[2:])), rest[4:]
+		length = uint64(binary.LittleEndian.Uint16(rest[2:]))
+		rest = rest[4:]
 	case 2, 3:
-		length, rest = uint64(binary.LittleEndian.Uint32(rest[2:])), rest[6:]
+		length = uint64(binary.LittleEndian.Uint32(rest[2:]))
+		rest = rest[6:]
 	default:
 		return nil, nil, fmt.Errorf("unknown .npy version %d", major)
 	}

@@ -210,7 +210,8 @@ func (p *planner) planLoop(loop *recipepb.Loop) (*operand, error) {
 	}
 	depth := len(p.repeats) - 1
 	if loop.Repeat != "" {
-		if depth = slices.Index(p.repeats, loop.Repeat); depth < 0 {
+		depth = slices.Index(p.repeats, loop.Repeat)
+		if depth < 0 {
 			return nil, fmt.Errorf("no enclosing repeat is named %q", loop.Repeat)
 		}
 	}

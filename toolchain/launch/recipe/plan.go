@@ -152,7 +152,8 @@ func (b *buffer) initialize(session *launch.Session, a array) error {
 		if err != nil {
 			return err
 		}
-		b.address, b.allocated = memory.Address, true
+		b.address = memory.Address
+		b.allocated = true
 	}
 	if a.contents == nil {
 		return nil

@@ -83,8 +83,12 @@ func (p *Plan) Run(ctx context.Context, observer Observer) error {
 // repeat stops at the first error, so that a wrong result is reported once.
 func (p *Plan) repeat(ctx context.Context, body []*step, times uint32) error {
 	depth := len(p.iteration)
-	p.iteration, p.times = append(p.iteration, 0), append(p.times, times)
-	defer func() { p.iteration, p.times = p.iteration[:depth], p.times[:depth] }()
+	p.iteration = append(p.iteration, 0)
+	p.times = append(p.times, times)
+	defer func() {
+		p.iteration = p.iteration[:depth]
+		p.times = p.times[:depth]
+	}()
 	for i := range times {
 		p.iteration[depth] = i
 		for _, s := range body {

@@ -47,7 +47,9 @@ func StartProgress(terminal io.Writer) *Progress {
 func (p *Progress) Starting(step string, iteration, times []uint32) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.step, p.iteration, p.times = step, append(p.iteration[:0], iteration...), append(p.times[:0], times...)
+	p.step = step
+	p.iteration = append(p.iteration[:0], iteration...)
+	p.times = append(p.times[:0], times...)
 }
 
 func (p *Progress) draw() {

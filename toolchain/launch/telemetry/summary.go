@@ -41,7 +41,8 @@ func (s *Summary) Add(record *telemetrypb.Record) {
 	t := s.byStep[record.Step]
 	if t == nil {
 		t = new(total)
-		s.byStep[record.Step], s.totals = t, append(s.totals, t)
+		s.byStep[record.Step] = t
+		s.totals = append(s.totals, t)
 	}
 	t.last = record
 	t.runs++
@@ -122,7 +123,8 @@ func (s *Summary) WriteJUnit(w io.Writer, name string, steps []string, runErr er
 			c.Failure = problem(record.Error)
 			suite.Failures++
 		}
-		suite.Cases, suite.Time = append(suite.Cases, c), suite.Time+c.Time
+		suite.Cases = append(suite.Cases, c)
+		suite.Time = suite.Time + c.Time
 	}
 	if runErr != nil && suite.Failures == 0 {
 		suite.Cases = append(suite.Cases, junitCase{Name: "recipe", Class: name, Error: problem(runErr.Error())})
