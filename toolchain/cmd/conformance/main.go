@@ -37,7 +37,9 @@ type settings struct {
 	compile                 compiler.Options
 	runner                  conformance.Runner
 	only, skip              *regexp.Regexp
-	verbose, brief          bool
+	verbose, brief, bisect  bool
+
+	build conformance.Configurable // nil for ready cubins
 }
 
 func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
@@ -55,9 +57,13 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 	}
 	flags.StringVar(&s.arch, "arch", "sm_86", "the `architecture`; a case's newer .target is lowered to it")
 	flags.StringVar(&s.command, "compiler", "", "a `command` that takes ptxas's flags, in place of the built-in compiler")
-	flags.StringVar(&s.prebuilt, "cubins", "", "a `folder` of ready cubins, laid out like the cases, in place of a compiler")
+	flags.StringVar(&s.prebuilt, "cubins", "",
+		"a `folder` of ready cubins, laid out like the cases, in place of a compiler")
 	flags.BoolVar(&s.compile.Unoptimized, "O0", false, "compile without optimization")
 	flags.BoolVar(&s.compile.CheckIR, "check-ir", false, "run the built-in compiler's IR checkers after every pass")
+	flags.Func("disable-pass", "leave out these `passes`, separated by commas", s.disablePasses)
+	flags.BoolVar(&s.compile.Debug.Serialize, "serialize", false, "make each instruction wait for all before it")
+	flags.BoolVar(&s.bisect, "bisect", false, "name, for each failing case, the first optional pass that breaks it")
 	s.runner.Launch.AddFlags(flags)
 	flags.Func("run", "run only the cases whose path matches this `regexp`", pattern(&s.only))
 	flags.Func("skip", "leave out the cases whose path matches this `regexp`", pattern(&s.skip))
@@ -68,25 +74,43 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 	return flags
 }
 
-func (s *settings) chooseCompiler() (conformance.Compiler, error) {
+func (s *settings) disablePasses(list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		if !slices.ContainsFunc(compiler.Passes(), func(known compiler.Pass) bool { return known.Name == name }) {
+			return fmt.Errorf("there is no pass %q: see cubinc --list-passes", name)
+		}
+		s.compile.Debug.Disable = append(s.compile.Debug.Disable, name)
+	}
+	return nil
+}
+
+// chooseCompiler sets the runner's compiler.
+func (s *settings) chooseCompiler() error {
 	var err error
-	if s.compile.Target, err = target.Lookup(s.arch); err != nil {
-		return nil, err
+	s.compile.Target, err = target.Lookup(s.arch)
+	if err != nil {
+		return err
 	}
 	command, err := shlex.Split(s.command)
+	debugs := len(s.compile.Debug.Disable) > 0 || s.compile.Debug.Serialize || s.bisect
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("-compiler: %w", err)
-	case s.prebuilt != "" && (len(command) > 0 || s.compile.Unoptimized || s.compile.CheckIR):
-		return nil, errors.New("-cubins compiles nothing, so it goes without -compiler, -O0 and -check-ir")
+		return fmt.Errorf("-compiler: %w", err)
+	case s.prebuilt != "" && (len(command) > 0 || s.compile.Unoptimized || s.compile.CheckIR || debugs):
+		return errors.New("-cubins compiles nothing, so it goes without -compiler, -O0, -check-ir, " +
+			"-disable-pass, -serialize and -bisect")
 	case s.prebuilt != "":
-		return conformance.Prebuilt(s.prebuilt), nil
+		s.runner.Compile = conformance.Prebuilt(s.prebuilt)
+		return nil
 	case len(command) == 0:
-		return conformance.Builtin(s.compile), nil
+		s.build = conformance.Builtin
 	case s.compile.CheckIR:
-		return nil, errors.New("-check-ir needs the built-in compiler")
+		return errors.New("-check-ir needs the built-in compiler")
+	default:
+		s.build = func(options compiler.Options) conformance.Compiler { return conformance.Command(command, options) }
 	}
-	return conformance.Command(command, s.compile), nil
+	s.runner.Compile = s.build(s.compile)
+	return nil
 }
 
 func (s *settings) chooseCases(paths []string) ([]*conformance.Case, error) {
@@ -116,30 +140,41 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return 2
 	}
 	var cases []*conformance.Case
-	var err error
-	if s.runner.Compile, err = s.chooseCompiler(); err == nil {
+	err := s.chooseCompiler()
+	if err == nil {
 		cases, err = s.chooseCases(flags.Args())
 	}
 	if err != nil {
 		log.New(stderr, "conformance: ", 0).Print(err)
 		return 2
 	}
+	return min(s.check(context.Background(), cases, log.New(stdout, "", 0)), 1)
+}
 
-	out, failed := log.New(stdout, "", 0), 0
-	for c, err := range s.runner.CheckAll(context.Background(), cases) {
+// check runs the cases, and returns how many fail.
+func (s *settings) check(ctx context.Context, cases []*conformance.Case, out *log.Logger) int {
+	var failed []*conformance.Case
+	for c, err := range s.runner.CheckAll(ctx, cases) {
 		if err == nil {
 			if s.verbose {
 				out.Println("ok  ", c.Name)
 			}
 			continue
 		}
-		failed++
+		failed = append(failed, c)
 		message := err.Error()
 		if s.brief {
 			message, _, _ = strings.Cut(message, "\n")
 		}
 		out.Printf("FAIL %s: %s", c.Name, strings.ReplaceAll(message, "\n", "\n    "))
 	}
-	out.Printf("%d passed, %d failed", len(cases)-failed, failed)
-	return min(failed, 1)
+	// Bisection waits until here, because a GPU runs one case at a time.
+	if s.bisect {
+		for _, c := range failed {
+			pass, err := s.runner.Bisect(ctx, c, s.build, s.compile)
+			out.Printf("BISECT %s: %s", c.Name, conformance.DescribeBisection(pass, err))
+		}
+	}
+	out.Printf("%d passed, %d failed", len(cases)-len(failed), len(failed))
+	return len(failed)
 }

@@ -1,5 +1,6 @@
 // Command fuzzptx compiles random PTX programs with and without optimization, runs them on the
-// emulator and compares the results with a direct evaluation. It shrinks each failure into a conformance case.
+// emulator and compares the results with a direct evaluation. It shrinks each failure into a conformance case, and
+// names the pass that causes it.
 package main
 
 import (
@@ -43,7 +44,8 @@ type batch struct {
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	b := batch{checker: differential.Checker{Compiler: conformance.Builtin}, out: log.New(stdout, "", 0), byKind: map[string]int{}}
+	b := batch{out: log.New(stdout, "", 0), byKind: map[string]int{}}
+	b.checker.Compiler = conformance.Builtin
 	flags := flag.NewFlagSet("fuzzptx", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Uint64Var(&b.first, "seed", 1, "the first `seed`")
@@ -56,14 +58,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		b.checker.Target, err = target.Lookup(name)
 		return err
 	})
-	flags.Func("compiler", "a `command` that takes ptxas's flags, in place of the built-in compiler", func(text string) error {
-		command, err := shlex.Split(text)
-		if err == nil && len(command) == 0 {
-			return errors.New("it is empty")
-		}
-		b.checker.Compiler = func(options compiler.Options) conformance.Compiler { return conformance.Command(command, options) }
-		return err
-	})
+	flags.Func("compiler", "a `command` that takes ptxas's flags, in place of the built-in compiler", b.useCommand)
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 		return 0
 	} else if err != nil {
@@ -92,6 +87,17 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return min(failed, 1)
 }
 
+func (b *batch) useCommand(text string) error {
+	command, err := shlex.Split(text)
+	if err == nil && len(command) == 0 {
+		return errors.New("it is empty")
+	}
+	b.checker.Compiler = func(options compiler.Options) conformance.Compiler {
+		return conformance.Command(command, options)
+	}
+	return err
+}
+
 func (b *batch) work() {
 	for i := b.taken.Add(1) - 1; i < b.count; i = b.taken.Add(1) - 1 {
 		if failure := b.checker.Check(context.Background(), b.first+i); failure != nil {
@@ -107,13 +113,26 @@ func (b *batch) report(seed uint64, failure *differential.Failure) {
 	seen := b.byKind[kind]
 	b.mutex.Unlock()
 	if seen > b.perKind {
-		b.out.Printf("FAIL seed %d (%s): %s", seed, failure.Flags(), kind)
+		b.out.Printf("FAIL seed %d (%s): %s%s", seed, failure.Flags(), kind, b.blame(failure))
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), shrinkTime)
 	defer cancel()
 	failure = b.checker.Shrink(ctx, failure)
 	path, err := failure.Save(b.folder)
-	message := errors.Join(failure.Err, err).Error()
-	b.out.Printf("FAIL seed %d: conformance %s %s\n    %s", seed, failure.Flags(), path, strings.ReplaceAll(message, "\n", "\n    "))
+	message := strings.ReplaceAll(errors.Join(failure.Err, err).Error(), "\n", "\n    ")
+	b.out.Printf("FAIL seed %d: conformance %s %s\n    %s%s", seed, failure.Flags(), path, message, b.blame(failure))
+}
+
+// blame returns a line that names the first pass with which a program fails. There is none for a failure at -O0, which
+// runs no optional pass, or for a compiler such as ptxas.
+func (b *batch) blame(failure *differential.Failure) string {
+	if failure.Options.Unoptimized {
+		return ""
+	}
+	pass, err := b.checker.Bisect(context.Background(), failure)
+	if errors.Is(err, conformance.ErrNoPasses) {
+		return ""
+	}
+	return "\n    " + conformance.DescribeBisection(pass, err)
 }

@@ -21,6 +21,9 @@ import (
 // A Compiler makes a case's cubin.
 type Compiler func(context.Context, compiler.Source) ([]byte, error)
 
+// A Configurable makes a Compiler with the given options. Builtin is one.
+type Configurable func(compiler.Options) Compiler
+
 // Builtin compiles in this process.
 func Builtin(options compiler.Options) Compiler { return Linking(options, nil) }
 
@@ -39,11 +42,18 @@ func Linking(options compiler.Options, libraries []compiler.Source) Compiler {
 	}
 }
 
-// Command compiles with a command that takes ptxas's flags. Of the options, it passes on the target and -O0.
+// Command compiles with a command that takes ptxas's flags. Of the options, it passes on the target and -O0, and also
+// --disable-pass and --serialize, which only cubinc takes.
 func Command(command []string, options compiler.Options) Compiler {
 	t := options.Target
 	if options.Unoptimized {
 		command = append(slices.Clip(command), "-O0")
+	}
+	if disabled := options.Debug.Disable; len(disabled) > 0 {
+		command = append(slices.Clip(command), "--disable-pass="+strings.Join(disabled, ","))
+	}
+	if options.Debug.Serialize {
+		command = append(slices.Clip(command), "--serialize")
 	}
 	return func(ctx context.Context, source compiler.Source) (cubin []byte, err error) {
 		folder, err := os.MkdirTemp("", "conformance")

@@ -15,7 +15,7 @@ var targets = []*target.Target{target.SM86, target.SM90, target.SM80, target.SM8
 type variant struct {
 	target      *target.Target
 	unoptimized bool
-	perturbed   bool
+	perturbed   bool // MUFU strays within its error, and sm_90 blocks are not the first of their cluster
 }
 
 func (v variant) String() string {
@@ -46,9 +46,11 @@ func recordedCases(t *testing.T) []*conformance.Case {
 
 func check(t *testing.T, v variant, cases []*conformance.Case) {
 	t.Run(v.String(), func(t *testing.T) {
-		runner := conformance.Runner{Compile: conformance.Builtin(compiler.Options{Target: v.target, Unoptimized: v.unoptimized})}
+		options := compiler.Options{Target: v.target, Unoptimized: v.unoptimized}
+		runner := conformance.Runner{Compile: conformance.Builtin(options)}
 		if v.perturbed {
 			runner.Launch.Emulator.MUFUSeed = 1
+			runner.Launch.Emulator.ClusterRank = 5
 		}
 		for c, err := range runner.CheckAll(t.Context(), cases) {
 			if err != nil {

@@ -30,10 +30,18 @@ const (
 // A hang uses up the whole limit on every try, so it is shrunk under this one.
 const shrinkingStepLimit = stepLimit / 50
 
+// targetBySeed gives most programs to sm_86 and sm_90.
+var targetBySeed = [...]*target.Target{
+	target.SM86, target.SM90, target.SM86, target.SM90, target.SM86, target.SM80, target.SM89,
+}
+
+// clusterRank is the rank of a program's blocks on sm_90: 0, 7 or 14, which between them set each of its bits.
+func (p *Program) clusterRank() uint { return uint(p.seed % 3 * 7) }
+
 // Checker compares compiled code with direct evaluation.
 type Checker struct {
 	// Compiler returns the compiler to test, with the given options.
-	Compiler func(compiler.Options) conformance.Compiler
+	Compiler conformance.Configurable
 	// Target is nil to vary the target with the seed.
 	Target *target.Target
 }
@@ -51,8 +59,7 @@ func (c Checker) Check(ctx context.Context, seed uint64) *Failure {
 	p, want := generateDefined(seed)
 	options := compiler.Options{Target: c.Target, CheckIR: true}
 	if options.Target == nil {
-		rotation := []*target.Target{target.SM86, target.SM90, target.SM86, target.SM90, target.SM86, target.SM80, target.SM89}
-		options.Target = rotation[seed%uint64(len(rotation))]
+		options.Target = targetBySeed[seed%uint64(len(targetBySeed))]
 	}
 	for _, options.Unoptimized = range []bool{true, false} {
 		if failure := c.run(ctx, p, want, options, stepLimit); failure != nil {
@@ -62,18 +69,38 @@ func (c Checker) Check(ctx context.Context, seed uint64) *Failure {
 	return nil
 }
 
-func (c Checker) run(ctx context.Context, p *Program, want []byte, options compiler.Options, steps uint64) *Failure {
-	limits := emulator.Options{StepLimit: steps, StackSize: stackSize, Workers: 1, MUFUSeed: p.seed}
-	runner := conformance.Runner{Compile: c.Compiler(options), Timeout: timeLimit}
-	runner.Launch = launch.Options{Emulator: limits}
+func (p *Program) runner(steps uint64) *conformance.Runner {
+	device := emulator.Options{
+		StepLimit: steps, StackSize: stackSize, Workers: 1, MUFUSeed: p.seed, ClusterRank: p.clusterRank(),
+	}
+	return &conformance.Runner{Launch: launch.Options{Emulator: device}, Timeout: timeLimit}
+}
+
+func (p *Program) asCase(want []byte) (*conformance.Case, error) {
 	files, err := p.caseFiles("program", want)
+	return conformance.InMemory("program.case.json", files), err
+}
+
+func (c Checker) run(ctx context.Context, p *Program, want []byte, options compiler.Options, steps uint64) *Failure {
+	program, err := p.asCase(want)
 	if err == nil {
-		err = runner.Check(ctx, conformance.InMemory("program.case.json", files))
+		runner := p.runner(steps)
+		runner.Compile = c.Compiler(options)
+		err = runner.Check(ctx, program)
 	}
 	if err == nil {
 		return nil
 	}
 	return &Failure{p, options, err, want}
+}
+
+// Bisect names the first optional pass with which the failure's program fails, as conformance.Runner.Bisect does.
+func (c Checker) Bisect(ctx context.Context, failure *Failure) (pass string, err error) {
+	program, err := failure.Program.asCase(failure.want)
+	if err != nil {
+		return "", err
+	}
+	return failure.Program.runner(stepLimit).Bisect(ctx, program, c.Compiler, failure.Options)
 }
 
 // Shrink returns a failure of the same kind on a program that is as small as single edits make it.
@@ -124,6 +151,9 @@ func (f *Failure) Kind() string {
 // Flags returns the flags with which the conformance command repeats the failure.
 func (f *Failure) Flags() string {
 	flags := fmt.Sprintf("-arch %s -check-ir -mufu %d -stack-size %d", f.Options.Target.Name, f.Program.seed, stackSize)
+	if rank := f.Program.clusterRank(); rank != 0 {
+		flags += fmt.Sprint(" -cluster-rank ", rank)
+	}
 	if f.Options.Unoptimized {
 		flags += " -O0"
 	}
