@@ -37,6 +37,7 @@ type invocation struct {
 	stdout, stderr bytes.Buffer
 	read           []string
 	outputs        []output
+	obsolete       []string // files to remove once the outputs are in place
 }
 
 type command struct {

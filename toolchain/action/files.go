@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 // Limits on what is read whole. A source has a lower one than other files.
@@ -23,6 +23,9 @@ const (
 type output struct {
 	path string
 	data []byte
+
+	place outfile.Place // set by commit, as is file
+	file  *outfile.File
 }
 
 func (v *invocation) resolve(path string) string {
@@ -90,83 +93,68 @@ func (v *invocation) write(path string, data []byte) {
 		v.stdout.Write(data)
 		return
 	}
-	v.outputs = append(v.outputs, output{path, data})
+	v.outputs = append(v.outputs, output{path: path, data: data})
 }
 
-// commit writes every output under a temporary name before it renames any, so that a
-// full disk, a cancellation or a kill leaves no partial output.
-func (v *invocation) commit() (err error) {
-	temporaries := make([]string, len(v.outputs))
-	defer func() {
-		for _, path := range temporaries {
-			if path != "" {
-				_ = os.Remove(path) // the failure that got us here is the one to report
+// commit writes every output in full before it replaces any, so that a failure keeps all the old files.
+func (v *invocation) commit() error {
+	if err := v.locateOutputs(); err != nil {
+		return err
+	}
+	// What goes to a pipe cannot be taken back, so it waits for the rest.
+	for _, direct := range []bool{false, true} {
+		for i := range v.outputs {
+			o := &v.outputs[i]
+			if o.place.Direct() != direct {
+				continue
+			}
+			var err error
+			if o.file, err = o.place.Create(); err != nil {
+				return fileError("write", o.path, err)
+			}
+			defer o.file.Discard()
+			_, _ = o.file.Write(o.data) // Close reports a failure
+			if err := o.file.Close(); err != nil {
+				return fileError("write", o.path, err)
 			}
 		}
-	}()
-	taken := map[string]bool{}
-	for i, o := range v.outputs {
-		if temporaries[i], err = v.stage(o); err != nil {
-			return fileError("write", o.path, err)
-		}
-		path := filepath.Clean(v.resolve(o.path))
-		if taken[path] {
-			return fmt.Errorf("%s is named for two outputs", o.path)
-		}
-		taken[path] = temporaries[i] != ""
 	}
 	if err := v.ctx.Err(); err != nil {
 		return err
 	}
-	for i, o := range v.outputs {
-		if temporaries[i] == "" {
-			continue
-		}
-		// ext4 flushes a file that replaces another, which takes as long as a small compile. Rename reports any failure.
-		_ = os.Remove(v.resolve(o.path))
-		if err := os.Rename(temporaries[i], v.resolve(o.path)); err != nil {
+	for _, o := range v.outputs {
+		if err := o.file.Commit(); err != nil {
 			return fileError("write", o.path, err)
 		}
-		temporaries[i] = ""
+	}
+	for _, path := range v.obsolete {
+		if err := os.Remove(v.resolve(path)); err != nil {
+			return fileError("remove", path, err)
+		}
 	}
 	return nil
 }
 
-// stage writes an output beside its place and returns that name. Something that a rename
-// must not replace, such as /dev/null or a symbolic link, is written through instead.
-func (v *invocation) stage(o output) (temporary string, err error) {
-	path := v.resolve(o.path)
-	if info, err := os.Lstat(path); err == nil {
-		if v.wasRead(path) {
-			return "", errors.New("it is an input")
+// locateOutputs refuses an output that would replace an input or another output.
+func (v *invocation) locateOutputs() error {
+	taken := map[string]bool{}
+	for i := range v.outputs {
+		o := &v.outputs[i]
+		var err error
+		if o.place, err = outfile.Locate(v.resolve(o.path)); err != nil {
+			return fileError("write", o.path, err)
 		}
-		if !info.Mode().IsRegular() {
-			return "", os.WriteFile(path, o.data, 0o666)
+		if v.wasRead(o.place) {
+			return fmt.Errorf("cannot write %s: it is an input", o.path)
 		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+		if !o.place.Direct() && taken[o.place.Key()] {
+			return fmt.Errorf("%s is named for two outputs", o.path)
+		}
+		taken[o.place.Key()] = true
 	}
-	temporary = filepath.Join(filepath.Dir(path), ".cubinc-"+strconv.FormatUint(rand.Uint64(), 36))
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return "", err
-	}
-	_, err = f.Write(o.data)
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	return temporary, err
+	return nil
 }
 
-func (v *invocation) wasRead(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	for _, input := range v.read {
-		if other, err := os.Stat(v.resolve(input)); err == nil && os.SameFile(info, other) {
-			return true
-		}
-	}
-	return false
+func (v *invocation) wasRead(place outfile.Place) bool {
+	return place.Exists() && slices.ContainsFunc(v.read, func(input string) bool { return place.Holds(v.resolve(input)) })
 }

@@ -233,6 +233,7 @@ func identify(v *invocation) error {
 			return fileError("read", path, err)
 		}
 	}
+	v.read = append(v.read, paths...)
 	slices.Sort(digests)
 	tool.Sha256 = new(digest([]byte(strings.Join(slices.Compact(digests), "\n") + "\n")))
 	return v.writeJSON(*output, tool)

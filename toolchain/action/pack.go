@@ -2,10 +2,13 @@ package action
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	manifestpb "github.com/rules-cubin/rules_cubin/proto/manifest"
@@ -85,7 +88,28 @@ func bundle(v *invocation) error {
 	if err := os.MkdirAll(v.resolve(filepath.Join(*dir, bundleStore)), 0o777); err != nil {
 		return fileError("write", *dir, err)
 	}
+	if err := v.dropUnlisted(*dir, stored); err != nil {
+		return err
+	}
+	// The index is replaced last, so that it never names a cubin that is not there.
 	return v.writeJSON(filepath.Join(*dir, bundleIndex), index)
+}
+
+// dropUnlisted marks for removal the cubins that an earlier bundle left in the folder.
+func (v *invocation) dropUnlisted(dir string, stored map[string]bool) error {
+	store := filepath.Join(dir, bundleStore)
+	files, err := os.ReadDir(v.resolve(store))
+	if err != nil {
+		return fileError("read", store, err)
+	}
+	for _, file := range files {
+		sum, isCubin := strings.CutSuffix(file.Name(), ".cubin")
+		bits, err := hex.DecodeString(sum)
+		if isCubin && err == nil && len(bits) == sha256.Size && !stored[sum] {
+			v.obsolete = append(v.obsolete, filepath.Join(store, file.Name()))
+		}
+	}
+	return nil
 }
 
 func describeEntry(label string, m *cubin.Module, data []byte) *manifestpb.BundleEntry {

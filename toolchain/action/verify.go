@@ -12,6 +12,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 	manifestpb "github.com/rules-cubin/rules_cubin/proto/manifest"
+	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 func verifyFiles(v *invocation) error {
@@ -173,7 +174,7 @@ func (v *invocation) verifyBundle(index *manifestpb.Bundle, dir string) (summary
 		return "", fileError("read", bundleStore, err)
 	}
 	for _, file := range files {
-		if path := bundleStore + "/" + file.Name(); !listed[path] {
+		if path := bundleStore + "/" + file.Name(); !listed[path] && !outfile.IsTemporary(file.Name()) {
 			return "", fmt.Errorf("%s is not in the index", path)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
 	workerpb "github.com/rules-cubin/rules_cubin/proto/worker"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/fulldisk"
 )
 
 // The test binary is cubinc to every process that a test starts.
@@ -24,6 +24,7 @@ var cubinc string
 
 func TestMain(m *testing.M) {
 	if os.Getenv(actAsCubinc) != "" {
+		fulldisk.Apply()
 		main()
 		return
 	}
@@ -86,38 +87,6 @@ func TestTheWorkerAndAFlagFileGiveTheSameFiles(t *testing.T) {
 	for _, name := range []string{"out.cubin", "out.json"} {
 		if !bytes.Equal(must(os.ReadFile(name)), must(os.ReadFile(filepath.Join("sandbox", name)))) {
 			t.Errorf("%s differs", name)
-		}
-	}
-}
-
-func TestAFailedWriteKeepsTheOldOutput(t *testing.T) {
-	inFolderWithModule(t, 20)
-	out, err := exec.Command("sh", "-c", `echo old >out.cubin; ulimit -f 1; exec "$0" in.ptx -o out.cubin`, cubinc).CombinedOutput()
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 || !strings.Contains(string(out), "cannot write out.cubin") {
-		t.Errorf("%v: %s", err, out)
-	}
-	if files := must(os.ReadDir(".")); len(files) != 2 || string(must(os.ReadFile("out.cubin"))) != "old\n" {
-		t.Errorf("the output changed, or files were left: %v", files)
-	}
-}
-
-// The compile is killed as soon as any file appears, which is the worst moment.
-func TestAKilledCompileLeavesNoPartialOutput(t *testing.T) {
-	inFolderWithModule(t, 1000)
-	run(t, cubinc, "in.ptx", "-o", "whole.cubin")
-	for range 5 {
-		dir := t.TempDir()
-		output := filepath.Join(dir, "out.cubin")
-		cmd := exec.Command(cubinc, "in.ptx", "-o", output)
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
-		for len(must(os.ReadDir(dir))) == 0 {
-			time.Sleep(50 * time.Microsecond)
-		}
-		_, _ = cmd.Process.Kill(), cmd.Wait() // it may have finished
-		if got, err := os.ReadFile(output); err == nil && !bytes.Equal(got, must(os.ReadFile("whole.cubin"))) {
-			t.Fatalf("the output has only %d bytes", len(got))
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	recipepb "github.com/rules-cubin/rules_cubin/proto/recipe"
 	telemetrypb "github.com/rules-cubin/rules_cubin/proto/telemetry"
@@ -20,18 +18,21 @@ import (
 
 // execute runs the recipe and writes every report. started is false if the recipe was refused.
 func execute(ctx context.Context, s *settings, stdout, stderr io.Writer) (started bool, err error) {
+	text, message, recipeErr := readRecipe(s.recipe)
+	if err := s.locateReports(s.inputs(text, message)); err != nil {
+		return false, errors.Join(recipeErr, err)
+	}
 	summary := telemetry.NewSummary()
 	var steps []string
 	defer func() {
 		err = errors.Join(err, summary.WriteText(stdout))
-		if s.junit != "" {
-			var document strings.Builder
-			xmlErr := summary.WriteJUnit(&document, cmp.Or(os.Getenv("TEST_TARGET"), s.recipe), steps, err)
-			err = errors.Join(err, xmlErr, os.WriteFile(s.junit, []byte(document.String()), 0o666))
-		}
+		err = errors.Join(err, s.writeJUnit(summary, steps, err))
 	}()
+	if recipeErr != nil {
+		return false, recipeErr
+	}
 
-	message, session, err := open(s)
+	session, err := s.openSession(message)
 	if err != nil {
 		return false, err
 	}
@@ -48,20 +49,26 @@ func execute(ctx context.Context, s *settings, stdout, stderr io.Writer) (starte
 	steps = plan.Steps()
 
 	var sinks []telemetry.Sink
-	for _, output := range []struct {
-		path    string
+	for _, stream := range []struct {
+		*report
 		newSink func(io.Writer) telemetry.Sink
-	}{{s.telemetry, telemetry.NewLines}, {s.trace, telemetry.NewTrace}} {
-		if output.path == "" {
+	}{{&s.telemetry, telemetry.NewLines}, {&s.trace, telemetry.NewTrace}} {
+		if stream.path == "" {
 			continue
 		}
-		file, createErr := os.Create(output.path)
+		file, createErr := stream.place.Create()
 		if createErr != nil {
-			return false, createErr
+			return false, stream.failure(createErr)
 		}
-		sink := output.newSink(file)
+		sink := stream.newSink(file)
 		sinks = append(sinks, sink)
-		defer func() { err = errors.Join(err, sink.Close(), file.Close()) }()
+		defer func() {
+			if !started {
+				file.Discard()
+				return
+			}
+			err = errors.Join(err, stream.finish(file, sink.Close()))
+		}()
 	}
 	observer := recipe.Observer{Finished: func(record *telemetrypb.Record) {
 		summary.Add(record)
@@ -86,31 +93,35 @@ func isTerminal(w io.Writer) bool {
 	return err == nil && info.Mode()&fs.ModeCharDevice != 0
 }
 
-// open reads the recipe and loads its cubin.
-func open(s *settings) (*recipepb.Recipe, *launch.Session, error) {
-	text, err := readFile(s.recipe, recipe.MaxTextBytes)
+// readRecipe returns the text even if it does not parse.
+func readRecipe(path string) ([]byte, *recipepb.Recipe, error) {
+	text, err := readFile(path, recipe.MaxTextBytes)
 	if err != nil {
 		return nil, nil, err
 	}
 	message, err := recipe.Parse(text)
 	if err != nil {
-		return nil, nil, err
+		return text, nil, err
 	}
+	return text, message, nil
+}
+
+// openSession loads the cubin.
+func (s *settings) openSession(message *recipepb.Recipe) (session *launch.Session, err error) {
 	paths := s.cubins
 	if len(paths) == 0 {
 		if message.Cubin == "" {
-			return nil, nil, errors.New("there is no cubin to run: pass --cubin=FILE, or put `cubin: \"FILE\"` in the recipe")
+			return nil, errors.New("there is no cubin to run: pass --cubin=FILE, or put `cubin: \"FILE\"` in the recipe")
 		}
 		paths = []string{s.locate(message.Cubin)}
 	}
 	images := make([][]byte, len(paths))
 	for i, path := range paths {
 		if images[i], err = readFile(path, recipe.MaxFileBytes); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	session, err := launch.Open(s.launch, images...)
-	return message, session, err
+	return launch.Open(s.launch, images...)
 }
 
 // locate finds a file that the recipe names: beside the recipe, or else in the working directory.

@@ -40,7 +40,7 @@ type settings struct {
 	arguments               map[string]string
 	cubins                  []string
 	launch                  launch.Options
-	junit, telemetry, trace string
+	junit, telemetry, trace report
 }
 
 func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
@@ -72,9 +72,9 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 	})
 	flags.StringVar(&s.launch.Arch, "arch", "", "run the cubin for this `architecture` (default: the GPU's, or the first on the emulator)")
 	s.launch.AddFlags(flags)
-	output(&s.junit, "junit", os.Getenv("XML_OUTPUT_FILE"), "write JUnit XML to this `file`")
-	output(&s.telemetry, "telemetry", testOutput("telemetry.jsonl"), "write a JSON line for each step to this `file`")
-	output(&s.trace, "trace", testOutput("trace.json"), "write a trace for Perfetto to this `file`")
+	output(&s.junit.path, "junit", os.Getenv("XML_OUTPUT_FILE"), "write JUnit XML to this `file`")
+	output(&s.telemetry.path, "telemetry", testOutput("telemetry.jsonl"), "write a JSON line for each step to this `file`")
+	output(&s.trace.path, "trace", testOutput("trace.json"), "write a trace for Perfetto to this `file`")
 	return flags
 }
 

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
+
+	recipepb "github.com/rules-cubin/rules_cubin/proto/recipe"
+	"github.com/rules-cubin/rules_cubin/toolchain/launch/telemetry"
+	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
+)
+
+// report is a file that a run writes.
+type report struct {
+	path  string // empty if it is not wanted
+	place outfile.Place
+}
+
+// failure names the path as it was given, and not the temporary file.
+func (r *report) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", r.path, cmp.Or(errors.Unwrap(err), err))
+}
+
+// finish puts the report in place, unless writing it ended in an error.
+func (r *report) finish(file *outfile.File, writeErr error) error {
+	if writeErr != nil {
+		defer file.Discard()
+		return r.failure(cmp.Or(file.Close(), writeErr))
+	}
+	return r.failure(file.Commit())
+}
+
+// locateReports refuses a report that would replace an input or another report.
+func (s *settings) locateReports(inputs []string) error {
+	taken := map[string]bool{}
+	for _, r := range []*report{&s.junit, &s.telemetry, &s.trace} {
+		if r.path == "" {
+			continue
+		}
+		var err error
+		if r.place, err = outfile.Locate(r.path); err != nil {
+			return r.failure(err)
+		}
+		if i := slices.IndexFunc(inputs, r.place.Holds); i >= 0 {
+			return fmt.Errorf("cannot write %s: it is the input %s", r.path, inputs[i])
+		}
+		if !r.place.Direct() && taken[r.place.Key()] {
+			return fmt.Errorf("%s is named for two outputs", r.path)
+		}
+		taken[r.place.Key()] = true
+	}
+	return nil
+}
+
+// inputs lists every file that the command line or the recipe names, whether or not the run gets to read it:
+// a refused run still writes its JUnit report. message is nil if the text does not parse.
+func (s *settings) inputs(text []byte, message *recipepb.Recipe) []string {
+	paths := append([]string{s.recipe, s.launch.DriverLibrary}, s.cubins...)
+	if message == nil {
+		for _, match := range regexp.MustCompile(`\b(?:file|cubin)\s*:?\s*["']([^"'\n]+)`).FindAllSubmatch(text, -1) {
+			paths = append(paths, s.locate(string(match[1])))
+		}
+		return paths
+	}
+	_ = protorange.Range(message.ProtoReflect(), func(values protopath.Values) error { // fails only if this does
+		last := values.Index(-1)
+		if field := last.Step.FieldDescriptor(); field != nil && (field.Name() == "file" || field.Name() == "cubin") {
+			paths = append(paths, s.locate(last.Value.String()))
+		}
+		return nil
+	})
+	return paths
+}
+
+func (s *settings) writeJUnit(summary *telemetry.Summary, steps []string, outcome error) error {
+	if s.junit.path == "" {
+		return nil
+	}
+	file, err := s.junit.place.Create()
+	if err != nil {
+		return s.junit.failure(err)
+	}
+	return s.junit.finish(file, summary.WriteJUnit(file, cmp.Or(os.Getenv("TEST_TARGET"), s.recipe), steps, outcome))
+}
