@@ -80,6 +80,7 @@ var attributeKernels = []string{
 	"atom.global.add.u32 a, [O+8], 1;",
 	"atom.global.exch.b32 a, [A], b; shfl.sync.bfly.b32 a, a, 1, 31, -1;",
 	"barrier.sync 0;",
+	"setp.lt.u32 p, a, b; barrier.red.popc.u32 a, 0, p;",
 	"bar.sync 0;",
 	"bar.warp.sync -1;",
 	"div.rn.f32 a, a, b;",

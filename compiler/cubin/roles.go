@@ -119,7 +119,7 @@ func evidentMbarrierOp(in *sass.Inst) MbarrierOp {
 func NeedsCallStack(insts []sass.Inst) bool {
 	for i := range insts {
 		in := &insts[i]
-		if in.Op == sass.BSSY || in.Op == sass.CALL && !in.Mods.Has(sass.Absolute) {
+		if in.Op == sass.BSSY || in.Op == sass.YIELD || in.Op == sass.CALL && !in.Mods.Has(sass.Absolute) {
 			return true
 		}
 	}

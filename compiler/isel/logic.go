@@ -42,7 +42,10 @@ func (s *Selector) open(tree logicTree, i int) logicTree {
 }
 
 // isFalse marks an input that goes into the truth table, since neither ptxas nor NAK gives PLOP3 a !PT.
-func (s *Selector) isFalse(v ir.Value) bool { return s.Type(v) == ir.Pred && s.IsConst(v, 0) }
+// An undefined predicate would be written as one too.
+func (s *Selector) isFalse(v ir.Value) bool {
+	return s.Type(v) == ir.Pred && (s.IsConst(v, 0) || s.Op(v) == ir.Undef)
+}
 
 func (s *Selector) truthTable(tree *logicTree, v ir.Value) uint8 {
 	if s.isFalse(v) {

@@ -15,7 +15,7 @@ func (l *Lowerer) stateRoles(first ir.Value) {
 	case ptx.OpBarWarpSync:
 		l.stateRole(first, end, cubin.Role{Collective: true})
 	case ptx.OpBarrier:
-		if !l.has(ptx.ModAligned) {
+		if !l.has(ptx.ModAligned) && !l.has(ptx.ModRed) {
 			l.stateRole(first, end, cubin.Role{Collective: true})
 		}
 	case ptx.OpAtom, ptx.OpRed:
