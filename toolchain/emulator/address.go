@@ -1,8 +1,6 @@
 package emulator
 
 import (
-	"math/bits"
-
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
@@ -56,22 +54,25 @@ func (t *translator) newAccess(space sass.Space) *access {
 	return &access{space: space, size: uint32(t.mods.Bytes()), signed: typ == sass.S8 || typ == sass.S16}
 }
 
-// addressAt reads the three slots of an address.
-func (t *translator) addressAt(slot int, space sass.Space) *access {
+// An address takes three slots: the base, a uniform register that is a descriptor or an addend, and an offset.
+const addressSlots = 3
+
+// addressAt reads the address whose base is in the given slot.
+func (t *translator) addressAt(base int, space sass.Space) *access {
 	a := t.newAccess(space)
-	words := func(slot int) []source { return t.sources[t.place[slot]:][:t.info.Width(t.mods, slot)] }
-	a.base = words(slot)
-	a.offset = int64(int32(t.args[slot+2].Value))
+	uniform, offset := base+1, base+2
+	a.base = t.words(base)
+	a.offset = int64(int32(t.args[offset].Value))
 	if space == sass.SharedSpace {
 		a.offset -= int64(t.sharedStart())
 	}
-	a.scale = 2*bit(t.take(slot, sass.X4)) + 3*bit(t.take(slot, sass.X8)) + 4*bit(t.take(slot, sass.X16))
+	a.scale = 2*bit(t.take(base, sass.X4)) + 3*bit(t.take(base, sass.X8)) + 4*bit(t.take(base, sass.X16))
 	switch wide := space == sass.GlobalSpace || space == sass.GenericSpace; {
-	case !t.args[slot+1].IsLiveReg():
+	case !t.args[uniform].IsLiveReg():
 	case wide && !t.mods.Has(sass.UniformBase):
-		a.descriptor = words(slot + 1)
+		a.descriptor = t.words(uniform)
 	default:
-		a.addend = words(slot + 1)
+		a.addend = t.words(uniform)
 	}
 	return a
 }
@@ -175,7 +176,7 @@ func (at *addresses) bounds(mask uint32) (least, greatest, union uint64) {
 	for lane := range lanes(mask) {
 		least = min(least, at[lane])
 		greatest = max(greatest, at[lane])
-		union = union | at[lane]
+		union |= at[lane]
 	}
 	return least, greatest, union
 }
@@ -202,7 +203,8 @@ func (w *warp) checkAlignment(at *addresses, mask, size uint32) {
 
 func (w *warp) checkShared(at *addresses, mask, size uint32) (oneAddress bool) {
 	start, end := uint64(w.block.layout.start), uint64(w.block.layout.end)
-	if least, greatest, union := at.bounds(mask); least >= start && greatest+uint64(size) <= end && union&uint64(size-1) == 0 {
+	least, greatest, union := at.bounds(mask)
+	if least >= start && greatest+uint64(size) <= end && union&uint64(size-1) == 0 {
 		return least == greatest
 	}
 	for lane := range lanes(mask) {
@@ -212,90 +214,4 @@ func (w *warp) checkShared(at *addresses, mask, size uint32) (oneAddress bool) {
 	}
 	w.checkAlignment(at, mask, size)
 	return false
-}
-
-func (w *warp) checkLocal(at *addresses, mask, size uint32) (oneAddress bool) {
-	least, greatest, union := at.bounds(mask)
-	if limit := w.block.stackSize; least < stackTop-limit || greatest+uint64(size) > stackTop {
-		for lane := range lanes(mask) {
-			if depth := stackTop - int64(at[lane]); depth < int64(size) || depth > windowSize/2 {
-				w.fail(OutOfBounds, 1<<lane, "%d bytes at local address %#x lie outside the stack, which ends at %#x", size, at[lane], stackTop)
-			} else if depth > int64(limit) {
-				w.fail(StackOverflow, 1<<lane, "the access lies %d bytes deep in a stack of %d", depth, limit)
-			}
-		}
-	}
-	if union&uint64(size-1) != 0 {
-		w.checkAlignment(at, mask, size)
-	}
-	w.stack.grow(int(stackSlot(least)) + 1)
-	return least == greatest
-}
-
-// stackSlot returns the word of warp.stack that holds a local address.
-func stackSlot(address uint64) int32 { return int32((stackTop - 1 - address) / 4) }
-
-// sectors counts the distinct 32-byte sectors that the mask's offsets touch.
-func (at *addresses) sectors(mask uint32) uint64 {
-	const sectorShift = 5
-	var seen addresses
-	var count, greatest uint64
-next:
-	for lane := range lanes(mask) {
-		sector := at[lane]>>sectorShift + 1
-		if sector == greatest {
-			continue
-		}
-		if sector < greatest {
-			for i := count; i > 0; i-- {
-				if seen[(i-1)%warpSize] == sector {
-					continue next
-				}
-			}
-		}
-		seen[count%warpSize] = sector
-		greatest = max(greatest, sector)
-		count++
-	}
-	return count
-}
-
-// bankConflicts counts the extra passes that a shared access takes.
-// Each pass moves 128 bytes, so wide accesses go half or a quarter of the warp at a time.
-func (at *addresses) bankConflicts(mask, size uint32) (conflicts uint64) {
-	shift := max(bits.TrailingZeros32(size), 2)
-	width := 128 >> shift
-	for phase := uint32(allLanes) >> (warpSize - width); phase != 0; phase <<= width {
-		// Lanes cannot clash if they all stay within 128 bytes, or all use different banks.
-		var banks, shared uint32
-		least, greatest := ^uint64(0), uint64(0)
-		for lane := range lanes(mask & phase) {
-			bank := uint32(1) << (at[lane] / 4 % warpSize)
-			banks, shared = banks|bank, shared|banks&bank
-			least = min(least, at[lane])
-			greatest = max(greatest, at[lane])
-		}
-		if shared != 0 && greatest/4-least/4 >= warpSize {
-			conflicts += at.deepestBank(mask&phase, shift, width) - 1
-		}
-	}
-	return conflicts
-}
-
-// deepestBank returns the most distinct units that the mask's lanes want from one bank.
-func (at *addresses) deepestBank(mask uint32, shift, banks int) (deepest uint64) {
-	var users vec // the lanes that have brought a new unit to each bank
-next:
-	for lane := range lanes(mask) {
-		unit := at[lane] >> shift
-		bank := &users[unit&uint64(banks-1)]
-		for other := range lanes(*bank) {
-			if at[other]>>shift == unit {
-				continue next
-			}
-		}
-		*bank |= 1 << lane
-		deepest = max(deepest, uint64(bits.OnesCount32(*bank)))
-	}
-	return deepest
 }

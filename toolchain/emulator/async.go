@@ -33,8 +33,9 @@ type copyQueue struct {
 func (q *copyQueue) issued() int { return q.landed + len(q.pending) }
 
 func (t *translator) copyAsync() effect {
-	to := t.addressAt(0, sass.SharedSpace)
-	from := t.addressAt(3, sass.GlobalSpace)
+	first := t.slot("base")
+	to := t.addressAt(first, sass.SharedSpace)
+	from := t.addressAt(first+addressSlots, sass.GlobalSpace)
 	zeroFills := t.mods.Has(sass.ZFill)
 	t.races.allowFor(to)
 	return func(w *warp, o *op, mask uint32) {
@@ -49,7 +50,7 @@ func (t *translator) copyAsync() effect {
 		for lane := range lanes(mask) {
 			w.block.shared.poison(c.at[lane], c.at[lane]+uint64(to.size))
 		}
-		w.fetch(c, from, w.decide(o.tests[0], mask, "copy's condition"), zeroFills)
+		w.fetch(c, from, w.usePredicate(o.predSources[0], mask, "copy's condition"), zeroFills)
 	}
 }
 
@@ -117,6 +118,6 @@ func (w *warp) landCopies(n int) {
 		}
 	}
 	q.pending = slices.Delete(q.pending, 0, n)
-	q.landed = q.landed + n
+	q.landed += n
 	w.current = current
 }

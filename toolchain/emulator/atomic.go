@@ -69,12 +69,11 @@ type atomicOp struct {
 }
 
 func (t *translator) atomic() effect {
-	first := t.info.Dsts
 	mode := t.mods.Mode()
 	typ := t.mods.Type()
-	a := &atomicOp{access: t.addressAt(first, t.info.Space), mode: mode}
+	a := &atomicOp{access: t.addressAt(t.slot("base"), t.info.Space), mode: mode}
 	words := max(a.size/4, 1)
-	a.data = t.sources[t.place[first+3]:][:words]
+	a.data = t.sources[t.place[t.slot("data")]:][:words]
 	compares := mode == sass.AtomCAS || mode == sass.AtomCAST || mode == sass.AtomCASTSpin
 	switch typ {
 	case sass.F32, sass.F64, sass.F16x2, sass.BF16x2:
@@ -86,7 +85,7 @@ func (t *translator) atomic() effect {
 		t.refuseIf(true, "an atomic of this type")
 	}
 	if compares {
-		a.swap = t.sources[t.place[first+4]:][:words]
+		a.swap = t.sources[t.place[t.slot("swap")]:][:words]
 	}
 	if mode == sass.AtomPopcInc || mode == sass.AtomArrive {
 		a.data = nil
@@ -108,14 +107,14 @@ func (a *atomicOp) run(w *warp, o *op, mask uint32) {
 		r := w.nextRegion(a.access, at, mask)
 		mask &^= r.mask
 		possible := r.space == sass.GlobalSpace || r.space == sass.SharedSpace && a.inShared
-		tells := len(o.decisions) > 0 && o.decisions[0] != discardPredicate
-		if tells {
-			w.setPredicate(o.decisions[0], r.mask, lanesIf(possible), 0)
+		hasPredResult := len(o.predResults) > 0 && o.predResults[0] != discardPredicate
+		if hasPredResult {
+			w.setPredicate(o.predResults[0], r.mask, lanesIf(possible), 0)
 		}
 		switch {
-		case !possible && tells:
+		case !possible && hasPredResult:
 			for _, slot := range o.results {
-				w.spoil(slot, r.mask)
+				w.setUndefined(slot, r.mask)
 			}
 			continue
 		case !possible:

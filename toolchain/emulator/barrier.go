@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -28,7 +29,7 @@ type namedBarrier struct {
 
 func (t *translator) blockBarrier() effect {
 	mode, countShift := t.mods.Mode(), 0
-	if t.args[0].IsLiveReg() && t.args[0] == t.args[1] {
+	if id := t.arg("id"); id.IsLiveReg() && id == t.arg("count") {
 		countShift = 16 // one register holds both
 	}
 	return func(w *warp, o *op, mask uint32) {
@@ -44,7 +45,7 @@ func (t *translator) blockBarrier() effect {
 		s.mode = mode
 		s.votes = 0
 		if mode != sass.BarSync && mode != sass.BarArrive {
-			s.votes = w.decide(o.tests[0], mask, "barrier's predicate")
+			s.votes = w.usePredicate(o.predSources[0], mask, "barrier's predicate")
 		}
 		if int(s.id) >= w.program.kernel.Barriers {
 			w.fail(IllegalInstruction, mask, "barrier %d is beyond the %d that the kernel declares", s.id, w.program.kernel.Barriers)
@@ -60,7 +61,7 @@ func (t *translator) blockBarrier() effect {
 func (w *warp) arriveAtBarrier(g *group) {
 	s := &w.barrier
 	b := &w.block.barriers[s.id]
-	if b.arrivals > 0 && b.threads != s.threads && (b.threads != 0 || s.threads != w.block.threads()) && (s.threads != 0 || b.threads != w.block.threads()) {
+	if whole := w.block.threads(); b.arrivals > 0 && cmp.Or(b.threads, whole) != cmp.Or(s.threads, whole) {
 		w.current = g.pc - 1
 		w.fail(Deadlock, g.mask, "barrier %d is given %d threads here, and %d by another warp", s.id, s.threads, b.threads)
 	}
@@ -121,5 +122,5 @@ func (b *block) retire(w *warp) {
 func readReduction(w *warp, o *op, mask uint32) {
 	poison := lanesIf(!w.barrier.reduced)
 	w.assign(o.results[0], mask, new(broadcast(w.barrier.result)), poison, &onesVec)
-	w.setPredicate(o.decisions[0], mask, lanesIf(w.barrier.result != 0), poison)
+	w.setPredicate(o.predResults[0], mask, lanesIf(w.barrier.result != 0), poison)
 }

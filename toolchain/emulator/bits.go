@@ -14,7 +14,7 @@ func bitFormula(t *translator, operation sass.Op) formula {
 		if !t.mods.Has(sass.Alt) {
 			return copyWords(1)
 		}
-		t.results = append(t.results, t.source(1).slot)
+		t.results = append(t.results, t.source(t.slot("barrier")).slot)
 		return func(f *frame) { *f.out[0], *f.out[1] = *f.in[0], vec{} }
 	case sass.LDC:
 		return t.directConstant()
@@ -30,7 +30,7 @@ func bitFormula(t *translator, operation sass.Op) formula {
 		return t.permute()
 	case sass.SGXT:
 		count, signed := t.shiftCount(32), t.mods.Type() != sass.U32
-		return dyadic(func(a, b uint32) uint32 {
+		return binaryFormula(func(a, b uint32) uint32 {
 			if count(b) == 0 {
 				return 0
 			}
@@ -38,12 +38,12 @@ func bitFormula(t *translator, operation sass.Op) formula {
 		})
 	case sass.BMSK:
 		count := t.shiftCount(32)
-		return dyadic(func(position, width uint32) uint32 { return (1<<count(width) - 1) << count(position) })
+		return binaryFormula(func(position, width uint32) uint32 { return (1<<count(width) - 1) << count(position) })
 	case sass.BREV:
-		return unary(bits.Reverse32)
+		return unaryFormula(bits.Reverse32)
 	case sass.POPC:
-		t.takeNegation(1)
-		return unary(func(a uint32) uint32 { return uint32(bits.OnesCount32(a)) })
+		t.takeNegation(t.slot("b"))
+		return unaryFormula(func(a uint32) uint32 { return uint32(bits.OnesCount32(a)) })
 	case sass.FLO:
 		return t.findLeadingOne()
 	case sass.P2R:
@@ -66,7 +66,7 @@ func selectWords(f *frame) {
 	a := f.in[0]
 	b := f.in[1]
 	d := f.out[0]
-	p := f.p[0]
+	p := f.predIn[0]
 	switch p & f.mask {
 	case f.mask:
 		*d = *a
@@ -96,10 +96,10 @@ func (t *truthTable) of(a, b, c uint32) uint32 {
 }
 
 func (t *translator) logic() formula {
-	table := truthTableOf(t.args[5].Value)
+	table := truthTableOf(t.arg("lut").Value)
 	var bitwise formula
 	switch {
-	case t.args[4] == sass.RZ:
+	case t.arg("c") == sass.RZ:
 		bitwise = func(f *frame) {
 			a := f.in[0]
 			b := f.in[1]
@@ -129,33 +129,35 @@ func (t *translator) logic() formula {
 			}
 		}
 	}
-	if !t.decides() {
+	if !t.writesPredicate() {
 		return bitwise
 	}
 	conjoin := t.mods.Has(sass.Alt)
 	return func(f *frame) {
 		bitwise(f)
-		if nonzero := ^f.out[0].equal(0); conjoin {
-			f.q[0] = nonzero & f.p[0]
+		nonzero := ^f.out[0].equal(0)
+		if conjoin {
+			f.predOut[0] = nonzero & f.predIn[0]
 		} else {
-			f.q[0] = nonzero | f.p[0]
+			f.predOut[0] = nonzero | f.predIn[0]
 		}
 	}
 }
 
 func (t *translator) predicateLogic() formula {
-	first, second := truthTableOf(t.args[5].Value), truthTableOf(t.args[6].Value)
-	args, places := [3]sass.Operand(t.args[2:]), [3]int(t.place[2:])
+	first, second := truthTableOf(t.arg("lutP").Value), truthTableOf(t.arg("lutQ").Value)
+	a := t.slot("a") // b and c follow
+	args, places := [3]sass.Operand(t.args[a:]), [3]int(t.place[a:])
 	return func(f *frame) {
 		var in [3]uint32
 		for i, place := range places {
 			if isPredicate(args[i]) {
-				in[i] = f.p[place]
+				in[i] = f.predIn[place]
 			} else {
 				in[i] = f.in[place].withBit(31)
 			}
 		}
-		f.q[0], f.q[1] = first.of(in[0], in[1], in[2]), second.of(in[0], in[1], in[2])
+		f.predOut[0], f.predOut[1] = first.of(in[0], in[1], in[2]), second.of(in[0], in[1], in[2])
 	}
 }
 
@@ -187,7 +189,7 @@ func (t *translator) funnelShift() formula {
 		}
 		return uint32(wide >> n >> down)
 	}
-	if t.args[2].Kind != sass.KindImm || count(t.args[2].Value) >= 32 {
+	if t.arg("b").Kind != sass.KindImm || count(t.arg("b").Value) >= 32 {
 		return func(f *frame) {
 			low := f.in[0]
 			n := f.in[1]
@@ -199,7 +201,7 @@ func (t *translator) funnelShift() formula {
 		}
 	}
 	// With a constant count, the result is a window onto high:low, which is first rotated so that it starts at bit 0.
-	n := count(t.args[2].Value)
+	n := count(t.arg("b").Value)
 	if right && down != 0 && typ.signed {
 		return func(f *frame) {
 			high, d := f.in[2], f.out[0]
@@ -222,14 +224,23 @@ func (t *translator) funnelShift() formula {
 	}
 }
 
-// permuteModes gives, for each mode of PRMT, the ordinary selector that the selector's low two bits stand for.
-var permuteModes = [...][4]uint32{
-	{0x3210, 0x4321, 0x5432, 0x6543}, // F4E
-	{0x5670, 0x6701, 0x7012, 0x0123}, // B4E
-	{0x0000, 0x1111, 0x2222, 0x3333}, // RC8
-	{0x3210, 0x3211, 0x3222, 0x3333}, // ECL
-	{0x0000, 0x1110, 0x2210, 0x3210}, // ECR
-	{0x1010, 0x3232, 0x1010, 0x3232}, // RC16
+// permuteSelectors gives, for a special mode of PRMT, the ordinary selectors that a selector's low two bits stand for.
+func permuteSelectors(mode sass.Mods) (selectors [4]uint32, special bool) {
+	switch mode {
+	case sass.PrmtF4E:
+		return [4]uint32{0x3210, 0x4321, 0x5432, 0x6543}, true
+	case sass.PrmtB4E:
+		return [4]uint32{0x5670, 0x6701, 0x7012, 0x0123}, true
+	case sass.PrmtRC8:
+		return [4]uint32{0x0000, 0x1111, 0x2222, 0x3333}, true
+	case sass.PrmtECL:
+		return [4]uint32{0x3210, 0x3211, 0x3222, 0x3333}, true
+	case sass.PrmtECR:
+		return [4]uint32{0x0000, 0x1110, 0x2210, 0x3210}, true
+	case sass.PrmtRC16:
+		return [4]uint32{0x1010, 0x3232, 0x1010, 0x3232}, true
+	}
+	return selectors, false
 }
 
 func permuteBytes(a, selector, c uint32) (result uint32) {
@@ -242,13 +253,12 @@ func permuteBytes(a, selector, c uint32) (result uint32) {
 }
 
 func (t *translator) permute() formula {
-	if mode := t.mods.Mode(); mode != 0 {
-		selectors := &permuteModes[(mode-sass.PrmtF4E)/(sass.PrmtB4E-sass.PrmtF4E)]
-		return ternary(func(a, selector, c uint32) uint32 { return permuteBytes(a, selectors[selector&3], c) })
+	if selectors, special := permuteSelectors(t.mods.Mode()); special {
+		return ternaryFormula(func(a, selector, c uint32) uint32 { return permuteBytes(a, selectors[selector&3], c) })
 	}
-	selector := t.args[2].Value
-	if t.args[2].Kind != sass.KindImm || selector&0x8888 != 0 {
-		return ternary(permuteBytes)
+	selector := t.arg("b").Value
+	if t.arg("b").Kind != sass.KindImm || selector&0x8888 != 0 {
+		return ternaryFormula(permuteBytes)
 	}
 	s0 := selector & 7 * 8
 	s1 := selector >> 4 & 7 * 8
@@ -260,16 +270,17 @@ func (t *translator) permute() formula {
 		d := f.out[0]
 		for i := range d {
 			x := uint64(c[i])<<32 | uint64(a[i])
-			d[i] = uint32(uint8(x>>(s0&63))) | uint32(uint8(x>>(s1&63)))<<8 | uint32(uint8(x>>(s2&63)))<<16 | uint32(x>>(s3&63))<<24
+			low := uint32(uint8(x>>(s0&63))) | uint32(uint8(x>>(s1&63)))<<8
+			d[i] = low | uint32(uint8(x>>(s2&63)))<<16 | uint32(x>>(s3&63))<<24
 		}
 	}
 }
 
 func (t *translator) findLeadingOne() formula {
-	t.refuseIf(t.decides(), "FLO's predicate")
-	t.takeNegation(2)
+	t.refuseIf(t.writesPredicate(), "FLO's predicate")
+	t.takeNegation(t.slot("b"))
 	signed, asShift := t.mods.Type() != sass.U32, t.mods.Has(sass.ShiftAmt)
-	return unary(func(a uint32) uint32 {
+	return unaryFormula(func(a uint32) uint32 {
 		a ^= lanesIf(signed && int32(a) < 0)
 		if asShift && a != 0 {
 			return uint32(bits.LeadingZeros32(a))
@@ -278,30 +289,44 @@ func (t *translator) findLeadingOne() formula {
 	})
 }
 
+// predicateMask returns the last operand, which is the mask in P2R, R2P and their uniform forms.
+func (t *translator) predicateMask() sass.Operand { return t.args[len(t.info.Slots)-1] }
+
 // maskedPredicates returns the numbers of the predicates that P2R or R2P selects, and the index of predicate 0.
-func (t *translator) maskedPredicates(slot int) (numbers []int, first uint8) {
-	t.refuseIf(t.args[slot].Kind != sass.KindImm, "a predicate mask that is not an immediate")
-	for n := range lanes(t.args[slot].Value & (1<<sass.TruePred - 1)) {
+func (t *translator) maskedPredicates() (numbers []int, first uint8) {
+	mask := t.predicateMask()
+	t.refuseIf(mask.Kind != sass.KindImm, "a predicate mask that is not an immediate")
+	for n := range lanes(mask.Value & (1<<sass.TruePred - 1)) {
 		numbers = append(numbers, n)
 	}
 	return numbers, uint8(firstUniformPredicate * bit(t.in.Op.Has(sass.UniformPath)))
 }
 
+// filledByte returns the byte of its result that P2R writes.
+func filledByte(mode sass.Mods) int {
+	switch mode {
+	case sass.Byte1:
+		return 1
+	case sass.Byte2:
+		return 2
+	case sass.Byte3:
+		return 3
+	}
+	return 0
+}
+
 func (t *translator) packPredicates() formula {
-	numbers, first := t.maskedPredicates(2)
+	numbers, first := t.maskedPredicates()
 	for _, n := range numbers {
-		t.tests = append(t.tests, test{index: first + uint8(n)})
+		t.predSources = append(t.predSources, predSource{index: first + uint8(n)})
 	}
-	shift := 0
-	if mode := t.mods.Mode(); mode != 0 {
-		shift = 8 + 8*int((mode-sass.Byte1)/(sass.Byte2-sass.Byte1))
-	}
-	cleared := t.args[2].Value & 0xff << shift
+	shift := 8 * filledByte(t.mods.Mode())
+	cleared := t.predicateMask().Value & 0xff << shift
 	return func(f *frame) {
 		for lane := range lanes(f.mask) {
 			x := f.in[0][lane] &^ cleared
 			for i, n := range numbers {
-				x |= f.p[i] >> lane & 1 << (n + shift)
+				x |= f.predIn[i] >> lane & 1 << (n + shift)
 			}
 			f.out[0][lane] = x
 		}
@@ -309,15 +334,15 @@ func (t *translator) packPredicates() formula {
 }
 
 func (t *translator) unpackPredicates() formula {
-	t.takePart(0)
-	numbers, first := t.maskedPredicates(1)
+	t.takePart(t.slot("a"))
+	numbers, first := t.maskedPredicates()
 	t.uniform = first != 0
 	for _, n := range numbers {
-		t.decisions = append(t.decisions, first+uint8(n))
+		t.predResults = append(t.predResults, first+uint8(n))
 	}
 	return func(f *frame) {
 		for i, n := range numbers {
-			f.q[i] = f.in[0].withBit(n)
+			f.predOut[i] = f.in[0].withBit(n)
 		}
 	}
 }

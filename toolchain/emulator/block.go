@@ -10,14 +10,14 @@ import (
 // block runs one thread block after another, reusing its memory.
 type block struct {
 	*grid
-	number    uint64
-	position  [3]uint32
-	warps     []warp
-	living    int    // warps that have not exited
-	now       uint64 // what the clock registers read
-	polls     int    // looks at global memory that another block may change, in the same turn
-	surcharge uint64 // steps to count in this turn besides its instructions
-	yields    int    // since the block's turn began
+	number     uint64
+	position   [3]uint32
+	warps      []warp
+	living     int    // warps that have not exited
+	now        uint64 // what the clock registers read
+	polls      int    // looks at global memory that another block may change, in the same turn
+	extraSteps uint64 // steps to count in this turn besides its instructions
+	yields     int    // since the block's turn began
 
 	shared   allocation
 	cells    []cell
@@ -44,7 +44,7 @@ func newBlock(g *grid) *block {
 	sharedSize := int(g.layout.end)
 	b.grid = g
 	b.counters = Counters{}
-	b.frame.undecided = 0
+	b.frame.invertCompare = 0
 	b.warps = resized(b.warps, len(g.threadIDs))
 	b.shared.span = span{resized(b.shared.data, sharedSize), resized(b.shared.undefined, sharedSize)}
 	b.cells = resized(b.cells, sharedSize>>g.program.races.cellShift+1)
@@ -74,19 +74,23 @@ func (b *block) start(number uint64) {
 	}
 }
 
+// Scheduling. Long turns are fast, and turns must end so that a warp or a block that spins lets the others run.
 const (
 	warpTurn  = 1 << 12 // instructions before the next warp runs
-	blockTurn = 1 << 17 // and before the caller decides whether another block should
+	blockTurn = 1 << 17 // instructions before the caller decides whether another block should run
+
+	yieldsPerWarp = 16  // yields after which a block's turn ends early, since it seems to wait for another block
+	stepsPerPoll  = 256 // a block that polls global memory more often than this, over a whole turn, seems to wait too
 )
 
 // advance runs the block for one turn, or less if it finishes or seems to wait for another block.
 func (b *block) advance(budget uint64) (steps uint64, fault *Fault) {
 	fault = catch(func() { steps = b.runWarps(budget) })
 	b.counters.WarpInstructions += steps
-	steps = steps + b.surcharge
-	b.surcharge = 0
+	steps += b.extraSteps
+	b.extraSteps = 0
 	if fault != nil && fault.Kind == Uninitialized {
-		return steps, cmp.Or(b.raceBehind(fault), fault)
+		return steps, cmp.Or(b.findCausingRace(fault), fault)
 	}
 	return steps, fault
 }
@@ -106,8 +110,8 @@ func catch(run func()) (fault *Fault) {
 	return nil
 }
 
-// raceBehind looks for the true cause of an uninitialized value: that the warp which was to write it had not run yet.
-func (b *block) raceBehind(fault *Fault) *Fault {
+// findCausingRace looks for the true cause of an uninitialized value: that the warp which was to write it had not run yet.
+func (b *block) findCausingRace(fault *Fault) *Fault {
 	size := b.launch.Block
 	culprit := int(fault.Thread[0]+size[0]*(fault.Thread[1]+size[1]*fault.Thread[2])) / warpSize
 	for i := range b.warps {
@@ -121,7 +125,9 @@ func (b *block) raceBehind(fault *Fault) *Fault {
 }
 
 func (b *block) runWarps(budget uint64) (steps uint64) {
-	for b.yields, b.polls = 0, 0; b.living > 0 && steps < min(budget, blockTurn) && b.yields < 16*len(b.warps); {
+	b.yields = 0
+	b.polls = 0
+	for b.living > 0 && steps < min(budget, blockTurn) && b.yields < yieldsPerWarp*len(b.warps) {
 		before := steps
 		for i := range b.warps {
 			if w := &b.warps[i]; w.alive != 0 {
@@ -138,7 +144,7 @@ func (b *block) runWarps(budget uint64) (steps uint64) {
 }
 
 // waits reports whether the block seemed, in its last turn, to wait for another.
-func (b *block) waits() bool { return b.yields > 0 || b.polls > blockTurn/256 }
+func (b *block) waits() bool { return b.yields > 0 || b.polls > blockTurn/stepsPerPoll }
 
 // canRun reports whether a warp was released after its turn in the last round.
 func (b *block) canRun() bool {

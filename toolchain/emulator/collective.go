@@ -29,7 +29,7 @@ func collectiveFormula(t *translator, operation sass.Op) (fn formula) {
 	default:
 		return nil
 	}
-	t.careful = true
+	t.slowPath = true
 	return fn
 }
 
@@ -67,22 +67,23 @@ func shuffle(mode sass.Mods) formula {
 				garbage |= 1 << lane
 			}
 		}
-		f.q[0] = inRange
+		f.predOut[0] = inRange
 		f.garbage = garbage
+		f.garbageBits = ^uint32(0)
 	}
 }
 
 func vote(mode sass.Mods) formula {
 	return func(f *frame) {
-		ballot := f.p[0] & f.mask
+		ballot := f.predIn[0] & f.mask
 		*f.out[0] = broadcast(ballot)
 		switch mode {
 		case sass.VoteAll:
-			f.q[0] = lanesIf(ballot == f.mask)
+			f.predOut[0] = lanesIf(ballot == f.mask)
 		case sass.VoteAny:
-			f.q[0] = lanesIf(ballot != 0)
+			f.predOut[0] = lanesIf(ballot != 0)
 		default:
-			f.q[0] = lanesIf(ballot == 0 || ballot == f.mask)
+			f.predOut[0] = lanesIf(ballot == 0 || ballot == f.mask)
 		}
 	}
 }
@@ -95,7 +96,7 @@ func match(all bool, words int) formula {
 				same &= word.equal(word[firstLane(rest)])
 			}
 			rest &^= same
-			f.q[0] = lanesIf(same == f.mask)
+			f.predOut[0] = lanesIf(same == f.mask)
 			for lane := range lanes(same) {
 				f.out[0][lane] = same &^ lanesIf(all && same != f.mask)
 			}
@@ -105,23 +106,24 @@ func match(all bool, words int) formula {
 
 // toUniform is R2UR. It takes one lane's value, and its predicate tells the lanes that hold another.
 func (t *translator) toUniform() formula {
-	tells, accumulates := t.decides(), t.mods.Has(sass.Alt)
-	if tells && accumulates {
-		t.tests = append(t.tests, test{index: t.decisions[0]})
+	hasPredResult, accumulates := t.writesPredicate(), t.mods.Has(sass.Alt)
+	if hasPredResult && accumulates {
+		t.predSources = append(t.predSources, predSource{index: t.predResults[0]})
 	}
 	return func(f *frame) {
 		candidates := f.mask
-		if tells && accumulates && f.mask&^f.p[0] != 0 {
-			candidates &^= f.p[0]
+		if hasPredResult && accumulates && f.mask&^f.predIn[0] != 0 {
+			candidates &^= f.predIn[0]
 		}
 		x := f.in[0][31-bits.LeadingZeros32(candidates)]
 		*f.out[0] = broadcast(x)
-		f.q[0] = f.mask &^ f.in[0].equal(x)
-		if !tells && f.q[0] != 0 {
+		f.predOut[0] = f.mask &^ f.in[0].equal(x)
+		if !hasPredResult && f.predOut[0] != 0 {
 			f.garbage = allLanes
+			f.garbageBits = ^uint32(0)
 		}
 		if accumulates {
-			f.q[0] |= f.p[0]
+			f.predOut[0] |= f.predIn[0]
 		}
 	}
 }

@@ -46,7 +46,8 @@ func (p *program) constantExists(bank uint8, offset uint32) bool {
 		within := func(start, size uint32) bool { return offset-start < size }
 		return within(p.paramBase(), uint32(p.kernel.ParamSize())) || within(0, gridIDOffset+8) ||
 			within(p.target.ConstWindowOffset, 8) || within(p.target.DescriptorOffset, 8) ||
-			within(words.environment, 32*4) || within(words.reserved, 8) || within(words.graph, 8) || within(words.window, 8) ||
+			within(words.environment, 32*4) || within(words.reserved, 8) ||
+			within(words.graph, 8) || within(words.window, 8) ||
 			within(multiprocessorsOffset, 4) || within(reservedSharedOffset, 4)
 	case literalBank:
 		return int(offset) < len(p.kernel.Constants)
@@ -83,14 +84,17 @@ func (p *program) banks(launch *Launch, shared sharedLayout, gridID uint64) *con
 	put64(bank[p.target.ConstWindowOffset:], p.module.constants.base)
 	put64(bank[p.target.DescriptorOffset:], descriptor)
 	return &constantBanks{
-		target.ParamBank: bank, literalBank: p.kernel.Constants, target.DataBank: p.module.constants.data, target.AddressBank: p.module.addresses,
+		target.ParamBank:   bank,
+		literalBank:        p.kernel.Constants,
+		target.DataBank:    p.module.constants.data,
+		target.AddressBank: p.module.addresses,
 	}
 }
 
 // directConstant returns the formula of an LDC without an index, or nil for one with.
 func (t *translator) directConstant() formula {
-	at, typ := t.args[1], integerTypeOf(t.mods.Type())
-	if t.args[2].IsLiveReg() {
+	at, typ := t.arg("constant"), integerTypeOf(t.mods.Type())
+	if t.arg("index").IsLiveReg() {
 		return nil
 	}
 	if at.Value%uint32(t.mods.Bytes()) != 0 {
@@ -107,9 +111,9 @@ func (t *translator) directConstant() formula {
 }
 
 func (t *translator) indexedConstant() effect {
-	bank, index := t.args[1].Bank, t.source(2)
+	bank, index := t.arg("constant").Bank, t.source(t.slot("index"))
 	a := t.newAccess(0)
-	a.offset = int64(int16(t.args[1].Value))
+	a.offset = int64(int16(t.arg("constant").Value))
 	if int(bank) >= len(constantBanks{}) {
 		t.refuse("there is no constant bank %#x", bank)
 	}

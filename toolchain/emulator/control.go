@@ -37,9 +37,9 @@ func controlEffect(t *translator, operation sass.Op) effect {
 
 func nothing(*warp, *op, uint32) {}
 
-// destination returns the instruction that a slot names.
-func (t *translator) destination(slot int) int {
-	index := int(int32(t.args[slot].Value))
+// destination returns the index of the instruction that the target operand names.
+func (t *translator) destination() int {
+	index := int(int32(t.arg("target").Value))
 	if index < 0 || index >= len(t.ops) {
 		t.refuse("the branch leaves the kernel's code")
 	}
@@ -73,35 +73,35 @@ func (w *warp) scatter(destinations *vec, mask uint32) {
 }
 
 func (t *translator) branch() effect {
-	to := t.destination(0)
+	to := t.destination()
 	mode := t.mods.Mode()
 	guard := t.guard
-	// Everything is settled in here, so that a branch that no lane takes is counted too.
-	t.guard = test{index: truePredicate}
-	members, everyone := t.source(2), t.args[2].Flags&sass.Not
-	t.take(2, sass.Not)
+	// The closure tests the guard itself, so that a branch that no lane takes is counted too.
+	t.guard = predSource{index: truePredicate}
+	members := t.source(t.slot("mask"))
+	complement := lanesIf(t.take(t.slot("mask"), sass.Not))
 	return func(w *warp, o *op, active uint32) {
-		willing := w.decide(o.tests[0], w.decide(guard, active, "branch condition"), "branch condition")
+		taken := w.usePredicate(o.predSources[0], w.usePredicate(guard, active, "branch condition"), "branch condition")
 		switch mode {
 		case sass.BranchDiv, sass.BranchConv:
-			wanted := w.use(members, willing, "member mask")[0] ^ lanesIf(everyone != 0)
-			converged := willing == active && wanted&w.alive&^active == 0
-			willing = active & lanesIf(willing != 0 && converged == (mode == sass.BranchConv))
+			wanted := w.use(members, taken, "member mask")[0] ^ complement
+			converged := taken == active && wanted&w.alive&^active == 0
+			taken = active & lanesIf(taken != 0 && converged == (mode == sass.BranchConv))
 		case sass.BranchUniform:
-			willing &= lanesIf(willing == active)
+			taken &= lanesIf(taken == active)
 		case sass.BranchAny:
-			willing = active & lanesIf(willing != 0)
+			taken = active & lanesIf(taken != 0)
 		}
-		w.jump(to, willing)
+		w.jump(to, taken)
 	}
 }
 
 func (t *translator) indirectBranch() effect {
-	base := uint64(int64(int32(t.args[0].Value)) * sass.InstBytes)
+	base := uint64(int64(int32(t.arg("target").Value)) * sass.InstBytes)
 	if t.mods.Has(sass.Absolute) {
-		base = uint64(t.args[0].Value) - codeBase
+		base = uint64(t.arg("target").Value) - codeBase
 	}
-	address := t.sources[t.place[1]:]
+	address := t.words(t.slot("a"))
 	end := uint64(len(t.kernel.Code))
 	calls := t.in.Op == sass.CALL
 	if calls && t.mods.Has(sass.Absolute) {
@@ -126,7 +126,7 @@ func (t *translator) indirectBranch() effect {
 }
 
 func exit(w *warp, o *op, mask uint32) {
-	mask = w.decide(o.tests[0], mask, "exit condition")
+	mask = w.usePredicate(o.predSources[0], mask, "exit condition")
 	w.active &^= mask
 	w.alive &^= mask
 	if w.alive == 0 {

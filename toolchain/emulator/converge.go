@@ -8,6 +8,34 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
+// Since Volta, the lanes of a warp are scheduled independently: hardware runs one group of lanes at a time, and promises
+// to join groups only where the code asks for it. A compiler that forgets to ask is usually lucky on a GPU. This model
+// takes the luck away, by joining lanes as seldom as it may.
+//
+// The running group is warp.active, at warp.pc. Every other living lane is in one parked group, which is ready or
+// waits for something. A branch on which lanes disagree parks those that fall through. A group runs until it exits,
+// waits or yields; resume then releases the groups whose wait is over, and takes the last one that is ready.
+//
+//	     BSSY B0, done    lanes 0-3 run         B0 names a new instance, whose members are 0-3
+//	 @P0 BRA then         lanes 0, 1 take it    2 and 3 are parked, ready
+//	     ...                                    third, 2 and 3 run this
+//	     BRA sync
+//	then: ...                                   first, 0 and 1 run this
+//	sync: BSYNC B0                              second, 0 and 1 wait; last, 2 and 3 arrive and all are joined
+//	done:
+//
+// The invariant is that each living lane is in exactly one group, and that groups merge only in join, which only these
+// instructions lead to:
+//
+//	BSYNC                waits for the members of its instance, but not for those that have exited, have left by
+//	                     BREAK, have yielded, or are stuck at a WARPSYNC
+//	WARPSYNC             waits for the living lanes of its mask, at this very instruction
+//	WARPSYNC.COLLECTIVE  waits for them at any such instruction; one site's body runs for all, and ENDCOLLECTIVE
+//	                     sends each lane back to its own site
+//
+// So two groups that merely reach the same instruction stay apart, and a vote there counts only the lanes of one. A
+// block barrier joins nothing either: it is a fault for a warp to reach one in parts.
+
 // waitKind says what a parked group waits for.
 type waitKind uint8
 
@@ -43,8 +71,8 @@ func (w *warp) resume() bool {
 		synchronizing |= g.mask & lanesIf(g.waits == atWarpSync || g.waits == atCollective)
 	}
 	w.releaseGroups(w.yielded)
-	// Lanes that are stuck at a WARPSYNC yield in the end: once the others have yielded, or none can run.
-	if synchronizing != 0 && !slices.ContainsFunc(w.parked, w.isEager) {
+	// When all others have yielded or wait, BSYNC stops waiting for the lanes that are stuck at a WARPSYNC too.
+	if synchronizing != 0 && !slices.ContainsFunc(w.parked, w.isReadyWithoutYield) {
 		w.releaseGroups(w.yielded | synchronizing)
 	}
 	for i, g := range slices.Backward(w.parked) {
@@ -59,8 +87,8 @@ func (w *warp) resume() bool {
 	return false
 }
 
-// isEager reports whether a group can run and has not just given way.
-func (w *warp) isEager(g group) bool { return g.waits == ready && g.mask&w.yielded == 0 }
+// isReadyWithoutYield reports whether a group can run and has not just given way.
+func (w *warp) isReadyWithoutYield(g group) bool { return g.waits == ready && g.mask&w.yielded == 0 }
 
 // releaseGroups joins and readies the groups that wait for nobody else.
 // BSYNC does not wait for the excused lanes.
@@ -70,7 +98,7 @@ func (w *warp) releaseGroups(excused uint32) {
 		if g.waits == atBarrier && g.mask == w.alive {
 			w.arriveAtBarrier(&w.parked[i])
 		}
-		if g.waits == ready || g.waits >= atBarrier {
+		if g.waits == ready || g.waits == atBarrier || g.waits == inBarrier {
 			continue
 		}
 		meets := func(other group) bool {
@@ -88,11 +116,11 @@ func (w *warp) releaseGroups(excused uint32) {
 			w.leaveConvergence(uint32(g.meeting), present)
 		}
 		w.join(present, g.waits == atCollective)
-		i = -1
+		i = -1 // join has rearranged the groups, so start again
 	}
 }
 
-// join readies the groups of the given lanes, merging those that stand at one place, or else all of them.
+// join readies the groups of the given lanes. It merges those at one instruction, or with anywhere, all of them.
 func (w *warp) join(mask uint32, anywhere bool) {
 	for mask != 0 {
 		joined := group{pc: -1}
@@ -101,7 +129,7 @@ func (w *warp) join(mask uint32, anywhere bool) {
 				return false
 			}
 			joined.pc = g.pc
-			joined.mask = joined.mask | g.mask
+			joined.mask |= g.mask
 			return true
 		})
 		w.parked = append(w.parked, joined)
@@ -167,7 +195,7 @@ func eachValue(v *vec, mask uint32, visit func(value, same uint32)) {
 }
 
 func startConvergence(w *warp, o *op, mask uint32) {
-	mask = w.decide(o.tests[0], mask, "condition")
+	mask = w.usePredicate(o.predSources[0], mask, "condition")
 	if mask != 0 {
 		w.assign(o.results[0], mask, new(broadcast(w.convergence.open(mask))), 0, &onesVec)
 	}
@@ -177,9 +205,9 @@ func startConvergence(w *warp, o *op, mask uint32) {
 // and clears their barrier register.
 func (w *warp) eachInstance(o *op, mask uint32, visit func(instance, same uint32)) {
 	slot := o.sources[0].slot
-	eachValue(&w.value[slot], w.decide(o.tests[0], mask, "condition"), func(instance, same uint32) {
-		if strangers := same & (^w.convergence.membersOf(instance) | w.poison[slot]); strangers != 0 {
-			w.fail(Divergence, strangers, "lanes %#08x are not in %s: no BSSY put them there, or they have left", strangers, w.program.slotName(slot))
+	eachValue(&w.value[slot], w.usePredicate(o.predSources[0], mask, "condition"), func(instance, same uint32) {
+		if outsiders := same & (^w.convergence.membersOf(instance) | w.poison[slot]); outsiders != 0 {
+			w.fail(Divergence, outsiders, "lanes %#08x are not in %s: no BSSY put them there, or they have left", outsiders, w.program.slotName(slot))
 		}
 		w.value[slot].merge(&vec{}, same)
 		visit(instance, same)
@@ -201,7 +229,7 @@ func breakConvergence(w *warp, o *op, mask uint32) { w.eachInstance(o, mask, w.l
 
 // yield lets the warp's other groups run. As on hardware, BSYNC does not wait for lanes that have yielded.
 func yield(w *warp, _ *op, _ uint32) {
-	w.rests = true
+	w.endsTurn = true
 	w.block.yields++
 	if len(w.parked) > 0 {
 		w.yielded |= w.active
@@ -213,7 +241,7 @@ func yield(w *warp, _ *op, _ uint32) {
 func (t *translator) warpSync() effect {
 	mode, end := t.mods.Mode(), 0
 	if mode == sass.SyncCollective {
-		end = t.destination(1)
+		end = t.destination()
 	}
 	return func(w *warp, o *op, mask uint32) {
 		masks := w.use(o.sources[0], mask, "member mask")
@@ -241,8 +269,8 @@ func (t *translator) warpSync() effect {
 
 // endCollective sends each lane on from the place at which it entered.
 func endCollective(w *warp, _ *op, mask uint32) {
-	if strangers := w.collectiveEnds.equal(0) & mask; strangers != 0 {
-		w.fail(Divergence, strangers, "no WARPSYNC.COLLECTIVE came before")
+	if outsiders := w.collectiveEnds.equal(0) & mask; outsiders != 0 {
+		w.fail(Divergence, outsiders, "no WARPSYNC.COLLECTIVE came before")
 	}
 	w.scatter(&w.collectiveEnds, mask)
 	w.collectiveEnds.merge(&vec{}, mask)

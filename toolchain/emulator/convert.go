@@ -20,10 +20,12 @@ func (t *translator) narrowResult(fn formula) formula {
 	if t.mods.Bytes() >= 4 {
 		return fn
 	}
-	t.careful, t.sureBits = true, 1<<(8*t.mods.Bytes())-1
+	t.slowPath = true
+	upperBits := ^uint32(0) << (8 * t.mods.Bytes())
 	return func(f *frame) {
 		fn(f)
 		f.garbage = f.mask
+		f.garbageBits = upperBits
 	}
 }
 
@@ -32,7 +34,7 @@ func (t *translator) conversion(operation sass.Op) formula {
 	switch operation {
 	case sass.F2F:
 		read, write := t.floatReader(from), t.floatWriter(to, from)
-		return t.converting(func(x uint64) uint64 { return write(read(x)) })
+		return t.convertFormula(func(x uint64) uint64 { return write(read(x)) })
 	case sass.FRND:
 		if to == 0 {
 			to = sass.F32
@@ -40,17 +42,17 @@ func (t *translator) conversion(operation sass.Op) formula {
 		read := t.floatReader(to)
 		write := t.floatWriter(to, to)
 		mode := t.rounding()
-		return t.converting(func(x uint64) uint64 { return write(arith.ToIntegral(read(x), mode)) })
+		return t.convertFormula(func(x uint64) uint64 { return write(arith.ToIntegral(read(x), mode)) })
 	case sass.F2I:
 		read, write := t.floatReader(from), t.integerWriter(integerTypeOf(to))
-		return t.converting(func(x uint64) uint64 { return write(read(x)) })
+		return t.convertFormula(func(x uint64) uint64 { return write(read(x)) })
 	case sass.I2F, sass.I2FP:
 		return t.integerToFloat(to, integerTypeOf(from))
 	case sass.F2FP:
 		return t.packFloats(to, from)
 	case sass.I2I:
 		typ := integerTypeOf(to)
-		return unary(func(a uint32) uint32 { return typ.saturate(int64(int32(a))) })
+		return unaryFormula(func(a uint32) uint32 { return typ.saturate(int64(int32(a))) })
 	case sass.I2IP:
 		typ := integerTypeOf(to)
 		return t.packIntegers(typ, func(x uint32) uint32 { return typ.saturate(int64(int32(x))) })
@@ -61,8 +63,8 @@ func (t *translator) conversion(operation sass.Op) formula {
 	return nil
 }
 
-// converting makes a formula whose source and result each take one word or two.
-func (t *translator) converting(convert func(uint64) uint64) formula {
+// convertFormula makes a formula whose source and result each take one word or two.
+func (t *translator) convertFormula(convert func(uint64) uint64) formula {
 	if len(t.sources) == 1 {
 		t.sources = append(t.sources, t.immediate(0))
 	}
@@ -84,7 +86,7 @@ func (t *translator) floatReader(typ sass.Mods) func(uint64) float64 {
 		return math.Float64frombits
 	}
 	format := formatOf(typ)
-	t.takePart(1)
+	t.takePart(t.slot("b"))
 	t.takeSigns(format.Sign())
 	if t.mods.Has(sass.FTZ) && typ == sass.F32 {
 		t.adjust(0, flushSingles)
@@ -118,9 +120,9 @@ func (t *translator) integerWriter(typ integerType) func(float64) uint64 {
 	forNaN := uint64(1) << (typ.bits - 1)
 	if typ.signed {
 		least = -forNaN
-		most = most >> 1
+		most >>= 1
 		low = -beyond / 2
-		beyond = beyond / 2
+		beyond /= 2
 		forNaN = least
 	}
 	if t.mods.Has(sass.NTZ) {
@@ -128,7 +130,8 @@ func (t *translator) integerWriter(typ integerType) func(float64) uint64 {
 	}
 	mode := t.rounding()
 	return func(x float64) uint64 {
-		switch x = arith.ToIntegral(x, mode); {
+		x = arith.ToIntegral(x, mode)
+		switch {
 		case x != x:
 			return forNaN
 		case x >= beyond:
@@ -143,12 +146,12 @@ func (t *translator) integerWriter(typ integerType) func(float64) uint64 {
 }
 
 func (t *translator) integerToFloat(to sass.Mods, from integerType) formula {
-	t.takePart(1)
+	t.takePart(t.slot("b"))
 	format, mode := formatOf(to), t.rounding()
 	if to == sass.F32 && from.bits <= 32 && mode == arith.Nearest {
-		return unary(func(a uint32) uint32 { return math.Float32bits(float32(from.element(a, 0))) })
+		return unaryFormula(func(a uint32) uint32 { return math.Float32bits(float32(from.element(a, 0))) })
 	}
-	return t.converting(func(x uint64) uint64 {
+	return t.convertFormula(func(x uint64) uint64 {
 		if from.bits < 64 {
 			x = uint64(from.element(uint32(x), 0))
 		}
@@ -164,8 +167,8 @@ func (t *translator) integerToFloat(to sass.Mods, from integerType) formula {
 }
 
 func (t *translator) packFloats(to, from sass.Mods) formula {
-	if _, ok := quarterOf(to); ok || from != sass.F32 && from != 0 {
-		return t.convertQuarters(to, from)
+	if _, ok := fp8Of(to); ok || from != sass.F32 && from != 0 {
+		return t.convertFP8(to, from)
 	}
 	t.takeSigns(signBit)
 	format := formatOf(to)
@@ -184,23 +187,23 @@ func (t *translator) packFloats(to, from sass.Mods) formula {
 	}
 	switch {
 	case to == sass.TF32:
-		return dyadic(func(_, b uint32) uint32 { return narrow(b) << tf32Padding })
+		return binaryFormula(func(_, b uint32) uint32 { return narrow(b) << tf32Padding })
 	case t.mods.Mode() == sass.MergeC:
-		t.takePart(3)
-		return ternary(func(_, b, c uint32) uint32 { return c<<16 | narrow(b) })
+		t.takePart(t.slot("c"))
+		return ternaryFormula(func(_, b, c uint32) uint32 { return c<<16 | narrow(b) })
 	}
-	return dyadic(func(a, b uint32) uint32 { return narrow(a)<<16 | narrow(b) })
+	return binaryFormula(func(a, b uint32) uint32 { return narrow(a)<<16 | narrow(b) })
 }
 
-func quarterOf(typ sass.Mods) (arith.Quarter, bool) {
+func fp8Of(typ sass.Mods) (arith.FP8, bool) {
 	if typ == sass.E4M3 {
 		return arith.E4M3, true
 	}
 	return arith.E5M2, typ == sass.E5M2
 }
 
-// convertQuarters converts to or from a pair of 8-bit floats.
-func (t *translator) convertQuarters(to, from sass.Mods) formula {
+// convertFP8 converts to or from a pair of 8-bit floats.
+func (t *translator) convertFP8(to, from sass.Mods) formula {
 	relu := t.mods.Has(sass.Relu)
 	clamp := func(x float64) float64 {
 		if relu && x <= 0 {
@@ -208,18 +211,18 @@ func (t *translator) convertQuarters(to, from sass.Mods) formula {
 		}
 		return x
 	}
-	if quarter, ok := quarterOf(from); ok {
-		t.takePart(2)
-		widen := func(x uint32) uint32 { return arith.F16.Round(clamp(quarter.Value(x)), arith.Nearest) }
-		return dyadic(func(_, b uint32) uint32 { return widen(b>>8)<<16 | widen(b) })
+	if fp8, ok := fp8Of(from); ok {
+		t.takePart(t.slot("b"))
+		widen := func(x uint32) uint32 { return arith.F16.Round(clamp(fp8.Value(x)), arith.Nearest) }
+		return binaryFormula(func(_, b uint32) uint32 { return widen(b>>8)<<16 | widen(b) })
 	}
-	quarter, ok := quarterOf(to)
+	fp8, ok := fp8Of(to)
 	t.refuseIf(!ok || !t.mods.Has(sass.Sat), "this conversion")
-	t.takePart(3)
+	t.takePart(t.slot("c"))
 	format := formatOf(from)
 	t.takeSigns(signBit | format.Sign())
-	narrow := func(x uint32) uint32 { return quarter.Round(clamp(format.Value(x))) }
-	return ternary(func(a, b, c uint32) uint32 {
+	narrow := func(x uint32) uint32 { return fp8.Round(clamp(format.Value(x))) }
+	return ternaryFormula(func(a, b, c uint32) uint32 {
 		if format == arith.F16 {
 			a = b >> 16
 		}
@@ -231,11 +234,11 @@ func (t *translator) convertQuarters(to, from sass.Mods) formula {
 const tf32Padding = 13
 
 func (t *translator) packIntegers(typ integerType, narrow func(uint32) uint32) formula {
-	t.takePart(3)
+	t.takePart(t.slot("c"))
 	kept, relu := uint32(1)<<typ.bits-1, t.mods.Has(sass.Relu)
 	field := func(x uint32) uint32 {
 		x = narrow(x)
 		return x & kept &^ lanesIf(relu && int32(x) < 0)
 	}
-	return ternary(func(a, b, c uint32) uint32 { return (c<<typ.bits|field(a))<<typ.bits | field(b) })
+	return ternaryFormula(func(a, b, c uint32) uint32 { return (c<<typ.bits|field(a))<<typ.bits | field(b) })
 }

@@ -1,6 +1,16 @@
 // Package emulator runs the encoded machine code of a cubin on the CPU.
 //
-// It is unkind on purpose: whatever hardware may do to faulty code, it does, and reports. See docs/emulator.md.
+// Where hardware may do several things with faulty code, it does the one most likely to expose the fault, and reports
+// it. docs/emulator.md is the user's guide. To read the code, start with these files:
+//
+//	translate.go  turns each instruction, once, into a closure
+//	warp.go       is the interpreter's loop
+//	compute.go    runs pure instructions, and poison.go tracks their undefined bits
+//	converge.go   splits and joins the lanes of a warp
+//	memory.go     loads and stores, and race.go finds races in shared memory
+//	grid.go       schedules blocks, and block.go their warps
+//
+// The arithmetic, here and in package arith, shares no code with the compiler's constant folding, which it checks.
 package emulator
 
 import (
@@ -30,7 +40,7 @@ type Options struct {
 	// ClusterRank is the rank, below 16, that each sm_90 block has in its cluster. Its shared addresses must carry it.
 	ClusterRank uint
 
-	// Profile, if not nil, is told after each successful launch how often each of the kernel's instructions was issued.
+	// Profile, if not nil, is told after each successful launch how often each instruction was issued.
 	Profile func(launch Launch, executed []uint64)
 	// Watch, if not nil, is told of each load and store of global memory, by as many goroutines as there are Workers.
 	Watch func(Access)
@@ -61,7 +71,8 @@ func NewDevice(options Options) *Device {
 		options.Output = io.Discard
 	}
 	params := &allocation{base: firstSlot << slotShift, readOnly: true}
-	return &Device{options: options, memory: globalMemory{slots: []*allocation{params}, limit: options.MemoryLimit}, params: params}
+	memory := globalMemory{slots: []*allocation{params}, limit: options.MemoryLimit}
+	return &Device{options: options, memory: memory, params: params}
 }
 
 // Allocate returns the address of size uninitialized bytes of global memory, aligned to 256.

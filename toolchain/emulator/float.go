@@ -25,20 +25,20 @@ func (t *translator) singleOrDouble(operation sass.Op) formula {
 	case sass.FADD, sass.FMUL, sass.FFMA:
 		return t.singleArithmetic(operation)
 	case sass.FMNMX:
-		return picking(t.extreme(arith.F32))
+		return selectFormula(t.minMax(arith.F32))
 	case sass.FSEL:
 		if t.mods.Has(sass.FTZ) {
-			return picking(func(a, b uint32, p bool) uint32 { return arith.F32.Flush(choose(lanesIf(p), a, b)) })
+			return selectFormula(func(a, b uint32, p bool) uint32 { return arith.F32.Flush(choose(lanesIf(p), a, b)) })
 		}
 		return selectWords
 	case sass.FSETP:
-		return t.setting(t.compareSingles())
+		return t.compareFormula(t.compareSingles())
 	case sass.FSET:
-		set, truth := t.setting(t.compareSingles()), t.truth(arith.F32)
+		set, truth := t.compareFormula(t.compareSingles()), t.truth(arith.F32)
 		return func(f *frame) {
 			set(f)
 			for lane := range lanes(f.mask) {
-				f.out[0][lane] = truth * (f.q[0] >> lane & 1)
+				f.out[0][lane] = truth * (f.predOut[0] >> lane & 1)
 			}
 		}
 	case sass.FCHK:
@@ -82,20 +82,38 @@ type arithmetic struct {
 }
 
 func (t *translator) arithmetic(from, to arith.Format, multiplies, adds bool) *arithmetic {
-	a := &arithmetic{
-		from: from, to: to, rounding: t.rounding(), multiplies: multiplies, adds: adds, scale: 1,
-		flush: t.mods.Has(sass.FTZ | sass.FMZ), zeroWins: t.mods.Has(sass.FMZ), saturate: t.mods.Has(sass.Sat), relu: t.mods.Has(sass.Relu),
+	return &arithmetic{
+		from: from, to: to, rounding: t.rounding(), multiplies: multiplies, adds: adds, scale: scaleOf(t.mods.Mode()),
+		flush: t.mods.Has(sass.FTZ | sass.FMZ), zeroWins: t.mods.Has(sass.FMZ),
+		saturate: t.mods.Has(sass.Sat), relu: t.mods.Has(sass.Relu),
 	}
-	if mode := t.mods.Mode(); mode != 0 {
-		a.scale = [...]float64{0.125, 0.25, 0.5, 2, 4, 8}[(mode-sass.ScaleD8)/(sass.ScaleD4-sass.ScaleD8)]
+}
+
+// scaleOf returns the factor by which FMUL scales its result.
+func scaleOf(mode sass.Mods) float64 {
+	switch mode {
+	case sass.ScaleD8:
+		return 0.125
+	case sass.ScaleD4:
+		return 0.25
+	case sass.ScaleD2:
+		return 0.5
+	case sass.ScaleM2:
+		return 2
+	case sass.ScaleM4:
+		return 4
+	case sass.ScaleM8:
+		return 8
 	}
-	return a
+	return 1
 }
 
 // of returns a+b, a*b or a*b+c.
 func (m *arithmetic) of(a, b, c uint32) uint32 {
 	if m.flush {
-		a, b, c = m.from.Flush(a), m.from.Flush(b), m.from.Flush(c)
+		a = m.from.Flush(a)
+		b = m.from.Flush(b)
+		c = m.from.Flush(c)
 	}
 	x, y := m.from.Value(a), m.from.Value(b)
 	if m.multiplies {
@@ -147,9 +165,9 @@ func (t *translator) singleArithmetic(operation sass.Op) formula {
 			flushSingles(f.out[0], f.out[0])
 		}
 	case t.mods != 0 && operation == sass.FFMA:
-		return ternary(general.of)
+		return ternaryFormula(general.of)
 	case t.mods != 0:
-		return dyadic(func(a, b uint32) uint32 { return general.of(a, b, 0) })
+		return binaryFormula(func(a, b uint32) uint32 { return general.of(a, b, 0) })
 	case operation == sass.FADD:
 		return func(f *frame) {
 			a := f.in[0]
@@ -179,25 +197,29 @@ func fusedSingles(f *frame) {
 	b := f.in[1]
 	c := f.in[2]
 	d := f.out[0]
-	var doubtful uint32
+	var needsExact uint32
 	var sums [warpSize]uint32
 	for i := range sums {
 		sum := float64(single(a[i]))*float64(single(b[i])) + float64(single(c[i]))
 		result := math.Float32bits(float32(sum))
 		sums[i] = result
-		const leastNormal, infinity = 0x00800000 << 1, 0x7f800000 << 1
-		if raw := math.Float64bits(sum); uint32(raw)<<3 == signBit || result<<1-(leastNormal+2) > infinity-(leastNormal+2) && raw<<1 != 0 {
-			doubtful |= 1 << i
+		// Magnitudes are doubled here, which drops the sign.
+		const aboveLeastNormal, infinity = 0x00800001 << 1, 0x7f800000 << 1
+		raw := math.Float64bits(sum)
+		if uint32(raw)<<3 == signBit || // a tie
+			result<<1-aboveLeastNormal > infinity-aboveLeastNormal && raw<<1 != 0 { // tiny but not 0, or NaN
+			needsExact |= 1 << i
 		}
 	}
-	for lane := range lanes(doubtful & f.mask) {
-		sums[lane] = arith.F32.Sum(arith.F32.Value(a[lane])*arith.F32.Value(b[lane]), arith.F32.Value(c[lane]), arith.Nearest)
+	for lane := range lanes(needsExact & f.mask) {
+		product := arith.F32.Value(a[lane]) * arith.F32.Value(b[lane])
+		sums[lane] = arith.F32.Sum(product, arith.F32.Value(c[lane]), arith.Nearest)
 	}
 	*d = sums
 }
 
-// extreme returns the minimum or maximum, in which -0 is less than +0.
-func (t *translator) extreme(format arith.Format) func(a, b uint32, least bool) uint32 {
+// minMax returns the minimum or maximum, in which -0 is less than +0.
+func (t *translator) minMax(format arith.Format) func(a, b uint32, least bool) uint32 {
 	flush := t.mods.Has(sass.FTZ)
 	keepNaN := t.mods.Has(sass.NaN)
 	xorSign := t.mods.Has(sass.XorSign)
@@ -205,16 +227,16 @@ func (t *translator) extreme(format arith.Format) func(a, b uint32, least bool) 
 	nan := format.NaN()
 	infinity := format.Infinity()
 	var kept [2]uint32
-	for i := range kept {
+	for i, slot := range [...]int{t.slot("a"), t.slot("b")} {
 		// XORSIGN sees the signs from before Abs.
-		kept[i] = ^(sign * bit(xorSign && t.take(1+i, sass.Abs)))
-		t.refuseIf(xorSign && t.args[1+i].Flags&sass.Neg != 0, "a negated source under XORSIGN")
+		kept[i] = ^(sign * bit(xorSign && t.take(slot, sass.Abs)))
+		t.refuseIf(xorSign && t.args[slot].Flags&sass.Neg != 0, "a negated source under XORSIGN")
 	}
 	rank := func(x uint32) int32 { return int32(x&nan ^ lanesIf(x&sign != 0)) }
 	return func(a, b uint32, least bool) uint32 {
 		signs := a ^ b
-		a = a & kept[0]
-		b = b & kept[1]
+		a &= kept[0]
+		b &= kept[1]
 		if flush {
 			a, b = format.Flush(a), format.Flush(b)
 		}
@@ -257,7 +279,7 @@ func (t *translator) compareSingles() func(f *frame) uint32 {
 
 func flushSingles(to, from *vec) {
 	for i := range to {
-		to[i] = arith.F32.Flush(from[i])
+		to[i] = arith.FlushSingle(from[i])
 	}
 }
 
@@ -266,24 +288,49 @@ func flushSingles(to, from *vec) {
 func (t *translator) checkDivision() formula {
 	t.compares = true
 	return func(f *frame) {
-		f.q[0] = f.undecided
+		f.predOut[0] = f.invertCompare
 		for lane := range lanes(f.mask) {
 			a, b := int(f.in[0][lane]>>23&0xff)-127, int(f.in[1][lane]>>23&0xff)-127
-			f.q[0] ^= bit(a <= -103 || a >= 128 || b <= -126 || b >= 125 || a-b >= 127 || a-b <= -125) << lane
+			f.predOut[0] ^= bit(a <= -103 || a >= 128 || b <= -126 || b >= 125 || a-b >= 127 || a-b <= -125) << lane
 		}
 	}
 }
 
+func specialOf(mode sass.Mods) *arith.Special {
+	switch mode {
+	case sass.MufuCos:
+		return &arith.Cos
+	case sass.MufuSin:
+		return &arith.Sin
+	case sass.MufuEx2:
+		return &arith.Ex2
+	case sass.MufuLg2:
+		return &arith.Lg2
+	case sass.MufuRcp:
+		return &arith.Rcp
+	case sass.MufuRsq:
+		return &arith.Rsq
+	case sass.MufuRcp64H:
+		return &arith.Rcp64H
+	case sass.MufuRsq64H:
+		return &arith.Rsq64H
+	case sass.MufuSqrt:
+		return &arith.Sqrt
+	case sass.MufuTanh:
+		return &arith.Tanh
+	}
+	return nil
+}
+
 func (t *translator) multiFunction() formula {
-	special := [...]*arith.Special{
-		&arith.Cos, &arith.Sin, &arith.Ex2, &arith.Lg2, &arith.Rcp, &arith.Rsq, &arith.Rcp64H, &arith.Rsq64H, &arith.Sqrt, &arith.Tanh,
-	}[(t.mods.Mode()-sass.MufuCos)/(sass.MufuSin-sass.MufuCos)]
+	special := specialOf(t.mods.Mode())
+	t.refuseIf(special == nil, "this function")
 	if typ := t.mods.Type(); typ == sass.F16 || typ == sass.BF16 {
 		format := formatOf(typ)
 		t.refuseIf(special != &arith.Ex2 && special != &arith.Tanh, "this function of a 16-bit value")
-		t.takePart(1)
+		t.takePart(t.slot("b"))
 		t.takeSigns(format.Sign())
-		return t.narrowResult(unary(func(a uint32) uint32 { return special.Half(format, a&lowHalf) }))
+		return t.narrowResult(unaryFormula(func(a uint32) uint32 { return special.Half(format, a&lowHalf) }))
 	}
 	t.takeSigns(signBit)
 	seed := t.module.device.options.MUFUSeed
@@ -291,9 +338,9 @@ func (t *translator) multiFunction() formula {
 		seed = arith.Scramble(seed) | 1<<63
 	}
 	if special == &arith.Rcp64H || special == &arith.Rsq64H {
-		return unary(func(a uint32) uint32 { return special.High(a, seed) })
+		return unaryFormula(func(a uint32) uint32 { return special.High(a, seed) })
 	}
-	return unary(func(a uint32) uint32 { return special.Single(a, seed) })
+	return unaryFormula(func(a uint32) uint32 { return special.Single(a, seed) })
 }
 
 func double(low, high uint32) float64 { return math.Float64frombits(uint64(high)<<32 | uint64(low)) }
@@ -355,7 +402,7 @@ func (t *translator) compareDoubles() formula {
 		return t.pickDouble(cmp == sass.CmpMin)
 	}
 	r := relationOf(t.mods)
-	return t.setting(func(f *frame) uint32 {
+	return t.compareFormula(func(f *frame) uint32 {
 		var o ordering
 		for i := warpSize - 1; i >= 0; i-- {
 			o = order(o, f.double(0, i), f.double(2, i))
@@ -375,6 +422,6 @@ func (t *translator) pickDouble(least bool) formula {
 			takeA |= bit(a == a && (b != b || less == least)) << lane
 			bothNaN |= bit(a != a && b != b) << lane
 		}
-		f.q[0], f.q[1] = combine(takeA^f.undecided, f.p[0]), combine(bothNaN^f.undecided, f.p[0])
+		f.predOut[0], f.predOut[1] = combine(takeA^f.invertCompare, f.predIn[0]), combine(bothNaN^f.invertCompare, f.predIn[0])
 	}
 }

@@ -89,7 +89,8 @@ func (g *grid) runParallel(ctx context.Context) ([]*block, error) {
 // runAlone runs a block to its end, or until an earlier one has failed.
 func (b *block) runAlone(ctx context.Context, number uint64, end *atomic.Uint64) error {
 	var steps uint64
-	for b.start(number); b.living > 0 && number < end.Load(); {
+	b.start(number)
+	for b.living > 0 && number < end.Load() {
 		if err := b.takeTurn(ctx, &steps); err != nil {
 			return err
 		}
@@ -101,7 +102,8 @@ func (b *block) runAlone(ctx context.Context, number uint64, end *atomic.Uint64)
 func (b *block) takeTurn(ctx context.Context, steps *uint64) (err error) {
 	defer func() {
 		if raised := recover(); raised != nil {
-			err = fmt.Errorf("internal error in the emulator, running %s: %v\n%s", b.program.kernel.Name, raised, debug.Stack())
+			name := b.program.kernel.Name
+			err = fmt.Errorf("internal error in the emulator, running %s: %v\n%s", name, raised, debug.Stack())
 		}
 	}()
 	if err := ctx.Err(); err != nil {

@@ -37,15 +37,15 @@ func (t *translator) halfPairs(operation sass.Op) formula {
 	format := formatOf(t.mods.Type())
 	switch operation {
 	case sass.HMNMX2, sass.VHMNMX:
-		extreme := t.extreme(format)
+		minMax := t.minMax(format)
 		both := func(a, b uint32, least bool) uint32 {
-			return extreme(a&lowHalf, b&lowHalf, least) | extreme(a>>16, b>>16, least)<<16
+			return minMax(a&lowHalf, b&lowHalf, least) | minMax(a>>16, b>>16, least)<<16
 		}
 		if operation == sass.HMNMX2 {
-			return picking(both)
+			return selectFormula(both)
 		}
 		t.refuseIf(t.mods.Has(sass.XorSign), "XORSIGN of three values")
-		return pickingOfThree(both, both)
+		return select3Formula(both, both)
 	case sass.HSETP2:
 		return t.compareHalves(format)
 	case sass.HSET2:
@@ -53,7 +53,7 @@ func (t *translator) halfPairs(operation sass.Op) formula {
 		return func(f *frame) {
 			compare(f)
 			for lane := range lanes(f.mask) {
-				f.out[0][lane] = truth * (f.q[0]>>lane&1 | f.q[1]>>lane&1<<16)
+				f.out[0][lane] = truth * (f.predOut[0]>>lane&1 | f.predOut[1]>>lane&1<<16)
 			}
 		}
 	}
@@ -64,18 +64,18 @@ func (t *translator) halfPairs(operation sass.Op) formula {
 		t.refuseIf(operation != sass.HADD2, "an FP32 result of a half multiplication")
 		sum := t.arithmetic(arith.F16, arith.F32, false, true)
 		if t.mods == sass.F32 {
-			return dyadic(func(a, b uint32) uint32 { return singleBits(float32(arith.F16.Value(a) + arith.F16.Value(b))) })
+			return binaryFormula(func(a, b uint32) uint32 { return singleBits(float32(arith.F16.Value(a) + arith.F16.Value(b))) })
 		}
-		return ternary(func(a, b, _ uint32) uint32 { return sum.of(a&lowHalf, b&lowHalf, 0) })
+		return ternaryFormula(func(a, b, _ uint32) uint32 { return sum.of(a&lowHalf, b&lowHalf, 0) })
 	}
 	half := t.arithmetic(format, format, operation != sass.HADD2, operation != sass.HMUL2)
-	both := ternary(func(a, b, c uint32) uint32 {
+	both := ternaryFormula(func(a, b, c uint32) uint32 {
 		return half.of(a&lowHalf, b&lowHalf, c&lowHalf) | half.of(a>>16, b>>16, c>>16)<<16
 	})
-	if t.args[1].Value != sass.ZeroReg || t.args[1].Kind != sass.KindR || t.args[2] != sass.RZ || t.args[3].Kind != sass.KindImm {
+	if operation != sass.HFMA2 || !t.loadsHalves() {
 		return both
 	}
-	// Compilers load constants this way, so one lane stands for all.
+	// The result is the same in every lane, so one stands for all.
 	return func(f *frame) {
 		mask := f.mask
 		f.mask = 1
@@ -84,10 +84,18 @@ func (t *translator) halfPairs(operation sass.Op) formula {
 	}
 }
 
+// loadsHalves reports whether an HFMA2 adds an immediate to 0 * 0, which is a way in which compilers load constants.
+func (t *translator) loadsHalves() bool {
+	a := t.arg("a")
+	return a.Kind == sass.KindR && a.Value == sass.ZeroReg && t.arg("b") == sass.RZ && t.arg("c").Kind == sass.KindImm
+}
+
 func (t *translator) takeSwizzles() {
 	for slot := t.info.Dsts; slot < len(t.info.Slots); slot++ {
 		high := t.take(slot, sass.H1H1)
-		if shift := 16 * bit(high); t.take(slot, sass.H0H0) || high {
+		low := t.take(slot, sass.H0H0)
+		if low || high {
+			shift := 16 * bit(high)
 			t.adjust(t.place[slot], func(to, from *vec) {
 				for i := range to {
 					to[i] = from[i] >> (shift & 31) & lowHalf * 0x10001
@@ -112,7 +120,7 @@ func (t *translator) compareHalves(format arith.Format) formula {
 	combine := t.combination()
 	flush := t.mods.Has(sass.FTZ)
 	conjoin := t.mods.Has(sass.Alt)
-	t.compares = false // one half may be defined without the other, which frame.undecided cannot tell
+	t.compares = false // one half may be defined without the other, which frame.invertCompare cannot tell
 	value := func(x uint32) float64 {
 		if flush {
 			x = format.Flush(x)
@@ -130,6 +138,6 @@ func (t *translator) compareHalves(format arith.Format) formula {
 		if conjoin {
 			first, second = first&second, ^(first & second)
 		}
-		f.q[0], f.q[1] = combine(first, f.p[0]), combine(second, f.p[0])
+		f.predOut[0], f.predOut[1] = combine(first, f.predIn[0]), combine(second, f.predIn[0])
 	}
 }

@@ -21,15 +21,15 @@ func integerFormula(t *translator, operation sass.Op) formula {
 	case sass.ISETP:
 		return t.compareIntegers()
 	case sass.IABS:
-		return unary(func(a uint32) uint32 { return choose(lanesIf(int32(a) < 0), -a, a) })
+		return unaryFormula(func(a uint32) uint32 { return choose(lanesIf(int32(a) < 0), -a, a) })
 	case sass.IMNMX, sass.VIMNMX:
-		return picking(t.integerExtreme())
+		return selectFormula(t.integerMinMax())
 	case sass.VIADD:
-		t.takeNegation(1)
-		t.takeNegation(2)
+		t.takeNegation(t.slot("a"))
+		t.takeNegation(t.slot("b"))
 		if t.mods.Type() == sass.U16x2 {
 			t.refuseIf(len(t.adjustments) > 0, "a negated pair")
-			return dyadic(addHalves)
+			return binaryFormula(addHalves)
 		}
 		return func(f *frame) {
 			a := f.in[0]
@@ -40,9 +40,9 @@ func integerFormula(t *translator, operation sass.Op) formula {
 			}
 		}
 	case sass.VIADDMNMX:
-		return t.addExtreme()
+		return t.addMinMax()
 	case sass.VIMNMX3:
-		return pickingOfThree(t.integerExtreme(), t.integerExtreme())
+		return select3Formula(t.integerMinMax(), t.integerMinMax())
 	case sass.IDP:
 		return t.dotProduct()
 	case sass.VABSDIFF, sass.VABSDIFF4:
@@ -57,8 +57,9 @@ func (t *translator) signBias() uint32 { return signBit * bit(t.mods.Type() != s
 // carries returns the lanes in which the instruction heeds its carry sources.
 func (t *translator) carries() uint32 { return lanesIf(t.mods.Has(sass.X)) }
 
-func (t *translator) decides() bool {
-	for _, index := range t.decisions {
+// writesPredicate reports whether any predicate result goes elsewhere than to PT.
+func (t *translator) writesPredicate() bool {
+	for _, index := range t.predResults {
 		if index != discardPredicate {
 			return true
 		}
@@ -67,9 +68,9 @@ func (t *translator) decides() bool {
 }
 
 func (t *translator) add3() formula {
-	ones := t.takeComplement(3) + t.takeComplement(4) + t.takeComplement(5)
+	ones := t.takeComplement(t.slot("a")) + t.takeComplement(t.slot("b")) + t.takeComplement(t.slot("c"))
 	carries := t.carries()
-	if carries == 0 && !t.decides() {
+	if carries == 0 && !t.writesPredicate() {
 		return func(f *frame) {
 			a := f.in[0]
 			b := f.in[1]
@@ -85,24 +86,24 @@ func (t *translator) add3() formula {
 		b := f.in[1]
 		c := f.in[2]
 		d := f.out[0]
-		first, second := f.p[0]&carries, f.p[1]&carries
+		first, second := f.predIn[0]&carries, f.predIn[1]&carries
 		var once, twice uint32
 		for i := warpSize - 1; i >= 0; i-- {
 			sum := uint64(a[i]) + uint64(b[i]) + uint64(c[i]) + uint64(ones+first>>31+second>>31)
 			d[i] = uint32(sum)
-			first = first << 1
-			second = second << 1
+			first <<= 1
+			second <<= 1
 			once = once<<1 | uint32(sum>>32)&1
 			twice = twice<<1 | uint32(sum>>33)
 		}
-		f.q[0], f.q[1] = once|twice, twice
+		f.predOut[0], f.predOut[1] = once|twice, twice
 	}
 }
 
 func (t *translator) multiplyAdd() formula {
-	t.takeNegation(1)
-	t.takeNegation(2)
-	one := t.takeComplement(3)
+	t.takeNegation(t.slot("a"))
+	t.takeNegation(t.slot("b"))
+	one := t.takeComplement(t.slot("c"))
 	switch {
 	case t.mods.Has(sass.X):
 		return func(f *frame) {
@@ -110,13 +111,13 @@ func (t *translator) multiplyAdd() formula {
 			b := f.in[1]
 			c := f.in[2]
 			d := f.out[0]
-			carry := f.p[0]
+			carry := f.predIn[0]
 			for i := range d {
 				d[i] = a[i]*b[i] + c[i] + one + carry&1
 				carry >>= 1
 			}
 		}
-	case t.args[1] == sass.RZ && one == 0:
+	case t.arg("a") == sass.RZ && one == 0:
 		return func(f *frame) { *f.out[0] = *f.in[2] }
 	}
 	return func(f *frame) {
@@ -131,12 +132,12 @@ func (t *translator) multiplyAdd() formula {
 }
 
 func (t *translator) multiplyWide(highOnly bool) formula {
-	t.refuseIf(t.args[4].Kind == sass.KindImm && t.args[4].Value != 0, "an immediate 64-bit addend")
-	one := t.takeComplement(4)
+	t.refuseIf(t.arg("c").Kind == sass.KindImm && t.arg("c").Value != 0, "an immediate 64-bit addend")
+	one := t.takeComplement(t.slot("c"))
 	carries := t.carries()
 	bias := t.signBias()
 	product := func(a, b uint32) uint64 { return (uint64(a^bias) - uint64(bias)) * (uint64(b^bias) - uint64(bias)) }
-	if !highOnly && one|carries == 0 && !t.decides() {
+	if !highOnly && one|carries == 0 && !t.writesPredicate() {
 		return func(f *frame) {
 			a := f.in[0]
 			b := f.in[1]
@@ -158,25 +159,26 @@ func (t *translator) multiplyWide(highOnly bool) formula {
 		cHigh := f.in[3]
 		low := f.out[0]
 		high := f.out[bit(!highOnly)]
-		carryIn, carryOut := f.p[0]&carries|-one, uint32(0)
+		carryIn, carryOut := f.predIn[0]&carries|-one, uint32(0)
 		for i := warpSize - 1; i >= 0; i-- {
 			sum, carry := bits.Add64(product(a[i], b[i]), uint64(cHigh[i])<<32|uint64(cLow[i]), uint64(carryIn>>31))
 			low[i] = uint32(sum)
 			high[i] = uint32(sum >> 32)
-			carryIn = carryIn << 1
+			carryIn <<= 1
 			carryOut = carryOut<<1 | uint32(carry)
 		}
-		f.q[0] = carryOut
+		f.predOut[0] = carryOut
 	}
 }
 
 func (t *translator) shiftAdd() formula {
 	// A's modifier applies to the shifted value.
-	negated := t.take(2, sass.Neg)
-	flip := lanesIf(t.take(2, sass.Not) || negated)
-	ones, carries := bit(negated)+t.takeComplement(3), t.carries()
-	count, extend := t.args[5].Value&31, t.mods.Has(sass.SX32)
-	if !t.mods.Has(sass.Hi) && flip|carries == 0 && !t.decides() {
+	negated := t.take(t.slot("a"), sass.Neg)
+	flip := lanesIf(t.take(t.slot("a"), sass.Not) || negated)
+	ones := bit(negated) + t.takeComplement(t.slot("b"))
+	carries := t.carries()
+	count, extend := t.arg("shift").Value&31, t.mods.Has(sass.SX32)
+	if !t.mods.Has(sass.Hi) && flip|carries == 0 && !t.writesPredicate() {
 		return func(f *frame) {
 			a := f.in[0]
 			b := f.in[1]
@@ -192,7 +194,7 @@ func (t *translator) shiftAdd() formula {
 		b := f.in[1]
 		c := f.in[2]
 		d := f.out[0]
-		carryIn, carryOut := f.p[0]&carries, uint32(0)
+		carryIn, carryOut := f.predIn[0]&carries, uint32(0)
 		for i := warpSize - 1; i >= 0; i-- {
 			wide := uint64(c[i])<<32 | uint64(a[i])
 			if extend {
@@ -202,7 +204,7 @@ func (t *translator) shiftAdd() formula {
 			d[i] = uint32(sum)
 			carryIn, carryOut = carryIn<<1, carryOut<<1|bit(sum>>32 != 0)
 		}
-		f.q[0] = carryOut
+		f.predOut[0] = carryOut
 	}
 }
 
@@ -230,12 +232,12 @@ func (t *translator) combination() func(a, b uint32) uint32 {
 	return func(a, b uint32) uint32 { return a & b }
 }
 
-// setting makes a formula that gives a comparison and its opposite, each joined with the predicate source.
-func (t *translator) setting(compare func(f *frame) uint32) formula {
+// compareFormula makes a formula that gives a comparison and its opposite, each joined with the predicate source.
+func (t *translator) compareFormula(compare func(f *frame) uint32) formula {
 	combine := t.combination()
 	return func(f *frame) {
-		result := compare(f) ^ f.undecided
-		f.q[0], f.q[1] = combine(result, f.p[0]), combine(^result, f.p[0])
+		result := compare(f) ^ f.invertCompare
+		f.predOut[0], f.predOut[1] = combine(result, f.predIn[0]), combine(^result, f.predIn[0])
 	}
 }
 
@@ -243,7 +245,7 @@ func (t *translator) compareIntegers() formula {
 	r := relationOf(t.mods)
 	bias := t.signBias()
 	chained := t.mods.Has(sass.X)
-	return t.setting(func(f *frame) uint32 {
+	return t.compareFormula(func(f *frame) uint32 {
 		a, b := f.in[0], f.in[1]
 		var less, equal uint32
 		for i := warpSize - 1; i >= 0; i-- {
@@ -252,7 +254,7 @@ func (t *translator) compareIntegers() formula {
 		}
 		result := r.holds(less, equal, ^(less | equal))
 		if chained {
-			return choose(equal, f.p[1], result)
+			return choose(equal, f.predIn[1], result)
 		}
 		return result
 	})
@@ -262,31 +264,31 @@ func addHalves(a, b uint32) uint32 { return (a+b)&0xffff | (a>>16+b>>16)<<16 }
 
 func (t *translator) paired() bool { return t.mods.Type() == sass.S16x2 || t.mods.Type() == sass.U16x2 }
 
-func (t *translator) integerExtreme() func(a, b uint32, least bool) uint32 {
+func (t *translator) integerMinMax() func(a, b uint32, least bool) uint32 {
 	relu := t.mods.Has(sass.Relu)
 	bias := signBit * bit(t.mods.Type() != sass.U32 && t.mods.Type() != sass.U16x2)
-	extreme := func(a, b uint32, least bool) uint32 {
+	minMax := func(a, b uint32, least bool) uint32 {
 		result := choose(lanesIf(a^bias < b^bias == least), a, b)
 		return result &^ lanesIf(relu && result&bias != 0)
 	}
 	if !t.paired() {
-		return extreme
+		return minMax
 	}
 	return func(a, b uint32, least bool) uint32 {
-		return extreme(a<<16, b<<16, least)>>16 | extreme(a&^0xffff, b&^0xffff, least)
+		return minMax(a<<16, b<<16, least)>>16 | minMax(a&^0xffff, b&^0xffff, least)
 	}
 }
 
-// addExtreme compares the sum of a and b with c.
-func (t *translator) addExtreme() formula {
-	t.takeNegation(1)
-	t.takeNegation(2)
+// addMinMax compares the sum of a and b with c.
+func (t *translator) addMinMax() formula {
+	t.takeNegation(t.slot("a"))
+	t.takeNegation(t.slot("b"))
 	add := func(a, b uint32, _ bool) uint32 { return a + b }
 	if t.paired() {
 		t.refuseIf(len(t.adjustments) > 0, "a negated pair")
 		add = func(a, b uint32, _ bool) uint32 { return addHalves(a, b) }
 	}
-	return pickingOfThree(add, t.integerExtreme())
+	return select3Formula(add, t.integerMinMax())
 }
 
 // integerType is a signed or unsigned integer of some width.
@@ -302,7 +304,8 @@ func integerTypeOf(typ sass.Mods) integerType {
 	case sass.U4, sass.S4:
 		return integerType{4, typ == sass.S4}
 	}
-	return integerType{8 * uint32(typ.Bytes()), typ == 0 || typ == sass.S8 || typ == sass.S16 || typ == sass.S32 || typ == sass.S64}
+	signed := typ == 0 || typ == sass.S8 || typ == sass.S16 || typ == sass.S32 || typ == sass.S64
+	return integerType{8 * uint32(typ.Bytes()), signed}
 }
 
 // element returns the i-th value of the type in a word, counting from the bottom.
@@ -323,10 +326,10 @@ func (n integerType) saturate(x int64) uint32 {
 }
 
 func (t *translator) dotProduct() formula {
-	t.takeNegation(3)
+	t.takeNegation(t.slot("c"))
 	typeA, typeB := integerTypeOf(t.mods.From()), integerTypeOf(t.mods.FromB())
 	skipped := 2 * bit(t.mods.Mode() == sass.Dot2AHi)
-	return ternary(func(a, b, c uint32) uint32 {
+	return ternaryFormula(func(a, b, c uint32) uint32 {
 		for i := range 32 / typeA.bits {
 			c += uint32(typeA.element(a, i) * typeB.element(b, i+skipped))
 		}
@@ -335,14 +338,14 @@ func (t *translator) dotProduct() formula {
 }
 
 func (t *translator) absoluteDifference(bytewise bool) formula {
-	t.refuseIf(t.decides(), "VABSDIFF's predicate")
+	t.refuseIf(t.writesPredicate(), "VABSDIFF's predicate")
 	typ := integerTypeOf(t.mods.Type())
 	spread := 8 * bit(bytewise && !t.mods.Has(sass.Alt))
-	t.refuseIf(spread != 0 && t.args[4] != sass.RZ, "an addend without .ACC")
+	t.refuseIf(spread != 0 && t.arg("c") != sass.RZ, "an addend without .ACC")
 	if bytewise {
 		typ.bits = 8
 	}
-	return ternary(func(a, b, c uint32) uint32 {
+	return ternaryFormula(func(a, b, c uint32) uint32 {
 		for i := range 32 / typ.bits {
 			difference := typ.element(a, i) - typ.element(b, i)
 			c += uint32(max(difference, -difference)) << (i * spread)

@@ -3,6 +3,7 @@ package emulator
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
@@ -48,7 +49,8 @@ func (m *Module) Launch(ctx context.Context, launch Launch) (Counters, error) {
 		return Counters{}, err
 	}
 	d := m.device
-	g := &grid{program: p, launch: &launch, options: &d.options, stackSize: max(uint64(p.kernel.StackSize), d.options.StackSize)}
+	stackSize := max(uint64(p.kernel.StackSize), d.options.StackSize)
+	g := &grid{program: p, launch: &launch, options: &d.options, stackSize: stackSize}
 	if err := g.check(); err != nil {
 		return Counters{}, fmt.Errorf("cannot launch %s: %w", launch.Kernel, err)
 	}
@@ -93,7 +95,7 @@ func (g *grid) check() error {
 	switch {
 	case volume(launch.Grid) == 0 || max(launch.Grid[1], launch.Grid[2]) > maxGridDepth:
 		return fmt.Errorf("a grid of %v blocks is empty or too large", launch.Grid)
-	case volume(launch.Block)-1 >= target.MaxBlockThreads || max(launch.Block[0], launch.Block[1], launch.Block[2]) > target.MaxBlockThreads:
+	case volume(launch.Block)-1 >= target.MaxBlockThreads || slices.Max(launch.Block[:]) > target.MaxBlockThreads:
 		return fmt.Errorf("a block of %v must have 1 to %d threads", launch.Block, target.MaxBlockThreads)
 	case g.options.ClusterRank >= maxClusterSize:
 		return fmt.Errorf("a rank of %d is beyond the %d blocks of a cluster", g.options.ClusterRank, maxClusterSize)

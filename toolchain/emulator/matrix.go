@@ -18,11 +18,12 @@ func matrixFormula(t *translator, operation sass.Op) formula {
 		return nil
 	}
 	t.refuseIf(len(t.results) > maxResults || len(t.sources) > maxSources, "this shape")
-	m := multiplication{a: t.place[1], b: t.place[2], c: t.place[3], rows: 8}
-	if t.mods.Mode() >= sass.Shape1684 {
-		m.rows = 16
+	m := multiplication{a: t.place[t.slot("a")], b: t.place[t.slot("b")], c: t.place[t.slot("c")], rows: 16}
+	switch t.mods.Mode() {
+	case sass.Shape884, sass.Shape8816, sass.Shape8832, sass.Shape88128:
+		m.rows = 8
 	}
-	m.words = 4 * t.info.Width(t.mods, 2)
+	m.words = 4 * t.info.Width(t.mods, t.slot("b"))
 	dense := t.integerProduct
 	switch operation {
 	case sass.HMMA:
@@ -75,14 +76,16 @@ func accumulatorAt(row, column int) (element, lane int) {
 }
 
 func (t *translator) floatProduct(m multiplication) formula {
-	core := arith.TensorCore{Block: 8, FractionBits: 24, Factor: formatOf(t.mods.From()), Result: formatOf(t.mods.Type())}
+	core := arith.TensorCore{
+		Block: 8, FractionBits: 24, Factor: formatOf(t.mods.From()), Result: formatOf(t.mods.Type()),
+	}
 	if t.target.SM >= 90 {
 		core.Block = 16
 		core.FractionBits = 25
 	}
 	depth := 2 * m.words
 	if core.Factor == arith.TF32 {
-		core.Block = core.Block / 2
+		core.Block /= 2
 		depth = m.words
 	}
 	t.refuseIf(m.words > denseWords, "this shape")
@@ -98,7 +101,8 @@ func (t *translator) floatProduct(m multiplication) formula {
 		}
 		for row := range m.rows {
 			var sums [arith.Columns]uint32
-			if first := row % 8 * 4; core.Result == arith.F32 {
+			first := row % 8 * 4
+			if core.Result == arith.F32 {
 				even, odd := f.in[m.c+row/8*2][first:first+4], f.in[m.c+row/8*2+1][first:first+4]
 				sums = [...]uint32{even[0], odd[0], even[1], odd[1], even[2], odd[2], even[3], odd[3]}
 				core.Accumulate(&f.factors, row, depth, &sums)
@@ -155,11 +159,18 @@ func (t *translator) integerProduct(m multiplication) formula {
 			for row := range m.rows {
 				a, s := f.quad(m.a+word/4*(m.rows/8)+row/8, row)[word&3], &sums[row]
 				for i := range perWord {
-					if x, y := typeA.element(a, i), &b[i&31]; differ {
+					x, y := typeA.element(a, i), &b[i&31]
+					if differ {
 						x *= 1<<32 + 1
-						s[0], s[1], s[2], s[3] = s[0]+(x^y[0]), s[1]+(x^y[1]), s[2]+(x^y[2]), s[3]+(x^y[3])
+						s[0] += x ^ y[0]
+						s[1] += x ^ y[1]
+						s[2] += x ^ y[2]
+						s[3] += x ^ y[3]
 					} else {
-						s[0], s[1], s[2], s[3] = s[0]+x*y[0], s[1]+x*y[1], s[2]+x*y[2], s[3]+x*y[3]
+						s[0] += x * y[0]
+						s[1] += x * y[1]
+						s[2] += x * y[2]
+						s[3] += x * y[3]
 					}
 				}
 			}

@@ -37,7 +37,7 @@ func arriveHopper(state uint64, arrivals, dropped uint32, transactions int32) ui
 }
 
 func (t *translator) memoryBarrier() effect {
-	a := t.addressAt(t.info.Dsts, sass.SharedSpace)
+	a := t.addressAt(t.slot("base"), sass.SharedSpace)
 	a.size = mbarrierBytes
 	t.access = a
 	t.races.allowFor(a)
@@ -48,20 +48,20 @@ func (t *translator) memoryBarrier() effect {
 	case sass.SYNCSArrive:
 		return t.arrive()
 	case sass.SYNCSPhase:
-		phases := t.source(4)
+		phases := t.source(t.slot("data"))
 		return func(w *warp, o *op, mask uint32) {
 			at, phase := w.locateMbarriers(a, mask), w.use(phases, mask, "phase")
 			var over uint32
 			for lane := range lanes(mask) {
 				over |= (uint32(w.mbarrier(at, lane)>>32) ^ phase[lane]) >> 31 << lane
 			}
-			w.setPredicate(o.decisions[0], mask, over, 0)
+			w.setPredicate(o.predResults[0], mask, over, 0)
 			w.acquire()
-			w.rests = over != mask
+			w.endsTurn = over != mask
 		}
 	}
-	t.refuseIf(t.args[0].IsLiveReg(), "SYNCS.EXCH's result")
-	data := t.sources[t.place[4]:]
+	t.refuseIf(t.arg("d").IsLiveReg(), "SYNCS.EXCH's result")
+	data := t.words(t.slot("data"))
 	return func(w *warp, _ *op, mask uint32) { w.store(a, data, mask, true) }
 }
 
@@ -93,7 +93,7 @@ func (t *translator) arrive() effect {
 	mode := t.mods.Mode()
 	drops := t.mods.Has(sass.OptOut)
 	masks := t.mods.Has(sass.Sat)
-	counts := t.source(4)
+	counts := t.source(t.slot("data"))
 	t.refuseIf(mode == sass.ArriveA0TX || mode == sass.ArriveA0TR, "a count of transactions")
 	return func(w *warp, o *op, mask uint32) {
 		at, count := w.locateMbarriers(o.access, mask), w.use(counts, mask, "arrival count")

@@ -14,13 +14,13 @@ func memoryEffect(t *translator, operation sass.Op) effect {
 	case sass.LDC:
 		return t.indexedConstant()
 	case sass.LD, sass.LDG, sass.LDL, sass.LDS:
-		t.access = t.addressAt(1, t.info.Space)
+		t.access = t.addressAt(t.slot("base"), t.info.Space)
 		t.access.polls = t.mods.Order() >= sass.Strong
 		return load
 	case sass.ST, sass.STG, sass.STL, sass.STS:
-		t.access = t.addressAt(0, t.info.Space)
+		t.access = t.addressAt(t.slot("base"), t.info.Space)
 		t.races.allowFor(t.access)
-		data, strong := t.sources[t.place[3]:], t.mods.Order() >= sass.Strong
+		data, strong := t.words(t.slot("data")), t.mods.Order() >= sass.Strong
 		return func(w *warp, o *op, mask uint32) { w.store(o.access, data, mask, strong) }
 	case sass.LDSM:
 		return t.loadMatrices()
@@ -36,9 +36,9 @@ func memoryEffect(t *translator, operation sass.Op) effect {
 		scoreboard := t.in.WriteSB.Mask()
 		return func(w *warp, _ *op, _ uint32) { w.commitCopies(scoreboard) }
 	case sass.DEPBAR:
-		scoreboard := uint8(1) << t.args[0].Value
-		left := int(t.args[1].Value)
-		others := uint8(t.args[2].Value)
+		scoreboard := uint8(1) << t.arg("scoreboard").Value
+		left := int(t.arg("count").Value)
+		others := uint8(t.arg("mask").Value)
 		return func(w *warp, _ *op, _ uint32) {
 			w.awaitCopies(scoreboard, left)
 			w.awaitCopies(others, 0)
@@ -110,8 +110,11 @@ func (w *warp) loadWords(slots []int32, a *access, memory *span, at *addresses, 
 		v2 := &w.value[slots[2]]
 		v3 := &w.value[slots[3]]
 		for lane := range lanes(mask) {
-			b, order := memory.data[at[lane]:][:16:16], binary.LittleEndian
-			v0[lane], v1[lane], v2[lane], v3[lane] = order.Uint32(b), order.Uint32(b[4:]), order.Uint32(b[8:]), order.Uint32(b[12:])
+			b := memory.data[at[lane]:][:16:16]
+			v0[lane] = binary.LittleEndian.Uint32(b)
+			v1[lane] = binary.LittleEndian.Uint32(b[4:])
+			v2[lane] = binary.LittleEndian.Uint32(b[8:])
+			v3[lane] = binary.LittleEndian.Uint32(b[12:])
 		}
 	}
 	for i, slot := range slots {
@@ -255,7 +258,8 @@ func (w *warp) storeShared(a *access, data []source, at *addresses, mask uint32,
 		if mayCollide {
 			a.gather(room, memory.data, at, mask, i)
 			if losers := a.differences(room, value, mask&^poison); losers != 0 {
-				w.race(losers, at[firstLane(losers)], "write", "another lane's write of a different value, in the same instruction")
+				w.race(losers, at[firstLane(losers)], "write",
+					"another lane's write of a different value, in the same instruction")
 			}
 		}
 	}
@@ -275,110 +279,9 @@ func (a *access) differences(x, y *vec, mask uint32) (differing uint32) {
 	return differing & mask
 }
 
-func (w *warp) loadLocal(o *op, at *addresses, r region) {
-	a := o.access
-	stack := &w.stack
-	mask := r.mask
-	together := a.size >= 4 && r.oneAddress
-	for i, slot := range o.results {
-		if together {
-			from := stackSlot(at[firstLane(mask)]) - int32(i)
-			w.assign(slot, mask, &stack.value[from], stack.poison[from], &stack.undefined[from])
-			continue
-		}
-		for lane := range lanes(mask) {
-			from, shift := stackSlot(at[lane])-int32(i), at[lane]%4*8
-			w.setLane(slot, lane, a.extend(stack.value[from][lane]>>shift), a.extend(stack.undefinedBits(from, lane)>>shift))
-		}
-	}
-}
-
-func (w *warp) storeLocal(a *access, data []source, at *addresses, r region) {
-	stack := &w.stack
-	mask := r.mask
-	together := a.size >= 4 && r.oneAddress
-	for i, s := range data {
-		value := w.read(s)
-		if together {
-			stack.assign(stackSlot(at[firstLane(mask)])-int32(i), mask, value, w.poison[s.slot], &w.undefined[s.slot])
-			continue
-		}
-		for lane := range lanes(mask) {
-			to, shift := stackSlot(at[lane])-int32(i), at[lane]%4*8
-			written := ^uint32(0) >> (32 - 8*min(a.size, 4)) << shift
-			stack.setLane(to, lane, choose(written, value[lane]<<shift, stack.value[to][lane]),
-				choose(written, w.undefinedBits(s.slot, lane)<<shift, stack.undefinedBits(to, lane)))
-		}
-	}
-}
-
-// locateRows finds the rows of LDSM or STSM. Each of the first lanes names 16 bytes, which belong to four lanes.
-func (w *warp) locateRows(a *access, mask uint32, matrices int) (at *addresses, rows uint32) {
-	w.requireWholeWarp(mask)
-	at = &w.block.addresses
-	rows = allLanes >> (warpSize - 8*matrices)
-	w.locate(a, rows, at)
-	w.checkShared(at, rows, a.size)
-	w.countShared(at, rows, a.size)
-	return at, rows
-}
-
-// matrixWords returns the address of each lane's word of a matrix.
-func (at *addresses) matrixWords(matrix int) (words addresses) {
-	for row, start := range (*[8]uint64)(at[8*matrix:]) {
-		words[4*row], words[4*row+1], words[4*row+2], words[4*row+3] = start, start+4, start+8, start+12
-	}
-	return words
-}
-
-func (t *translator) storeMatrices() effect {
-	t.access = t.addressAt(0, sass.SharedSpace)
-	t.access.size = 16
-	t.races.allowFor(t.access)
-	transpose, data := t.mods.Has(sass.Transpose), t.sources[t.place[3]:]
-	return func(w *warp, o *op, mask uint32) {
-		at, rows := w.locateRows(o.access, mask, len(data))
-		w.noteWrite(at, rows, rows, o.access.size, plainWrite)
-		for i, s := range data {
-			value := *w.read(s)
-			undefined := vec{}
-			words := at.matrixWords(i)
-			word := access{size: 4}
-			undefined.merge(&w.undefined[s.slot], w.poison[s.slot])
-			if transpose {
-				value, undefined = transposed(&value), transposed(&undefined)
-			}
-			word.scatter(w.block.shared.data, &value, &words, allLanes, 0)
-			word.scatter(w.block.shared.undefined, &undefined, &words, allLanes, 0)
-		}
-	}
-}
-
-func (t *translator) loadMatrices() effect {
-	t.access = t.addressAt(1, sass.SharedSpace)
-	t.access.size = 16
-	transpose := t.mods.Has(sass.Transpose)
-	return func(w *warp, o *op, mask uint32) {
-		at, rows := w.locateRows(o.access, mask, len(o.results))
-		w.noteRead(at, rows, o.access.size, false)
-		for i, slot := range o.results {
-			words := at.matrixWords(i)
-			w.loadWords(o.results[i:i+1], &access{size: 4}, &w.block.shared.span, &words, allLanes)
-			if !transpose {
-				continue
-			}
-			w.value[slot] = transposed(&w.value[slot])
-			if w.poison[slot] != 0 {
-				w.undefined[slot] = transposed(&w.undefined[slot])
-				w.poison[slot] = ^w.undefined[slot].equal(0)
-			}
-		}
-	}
-}
-
 func (t *translator) querySpace() effect {
-	t.refuseIf(t.args[0].IsLiveReg(), "QSPC's register result")
-	a, wanted := t.addressAt(2, sass.GenericSpace), sass.SharedSpace
+	t.refuseIf(t.arg("d").IsLiveReg(), "QSPC's register result")
+	a, wanted := t.addressAt(t.slot("base"), sass.GenericSpace), sass.SharedSpace
 	switch t.mods.Mode() {
 	case sass.IsGlobal:
 		wanted = sass.GlobalSpace
@@ -397,6 +300,6 @@ func (t *translator) querySpace() effect {
 			space, _ := w.spaceOf(at[lane])
 			inside |= bit(space == wanted) << lane
 		}
-		w.setPredicate(o.decisions[0], mask, inside, poison)
+		w.setPredicate(o.predResults[0], mask, inside, poison)
 	}
 }

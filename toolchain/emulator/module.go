@@ -35,7 +35,8 @@ func (d *Device) Load(image []byte) (*Module, error) {
 		}
 	}
 	m := &Module{device: d, cubin: read, variables: map[string]uint64{}, programs: map[string]*program{}}
-	if m.constants, err = d.memory.allocateZeros(uint64(read.ConstSize()), allocationAlignment); err != nil {
+	m.constants, err = d.memory.allocateZeros(uint64(read.ConstSize()), allocationAlignment)
+	if err != nil {
 		return nil, fmt.Errorf("constant variables: %w", err)
 	}
 	m.constants.readOnly = true
@@ -67,7 +68,8 @@ func (m *Module) initialize(v *cubin.Variable) error {
 		return err
 	}
 	for _, r := range v.Relocations {
-		if err := m.device.Write(base+uint64(r.Offset), binary.LittleEndian.AppendUint64(nil, m.resolve(r.Address))); err != nil {
+		address := binary.LittleEndian.AppendUint64(nil, m.resolve(r.Address))
+		if err := m.device.Write(base+uint64(r.Offset), address); err != nil {
 			return err
 		}
 	}

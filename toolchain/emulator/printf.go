@@ -102,7 +102,8 @@ func (v conversion) integer(next func(size int) uint64) string {
 	if x == 0 {
 		v.flags = strings.ReplaceAll(v.flags, "#", "")
 	}
-	if strings.Contains(v.flags, "#") && strings.Contains(v.flags, "0") && !strings.Contains(v.flags, "-") && v.precision < 0 && strings.EqualFold(v.verb, "x") {
+	padsWithZeros := strings.Contains(v.flags, "0") && !strings.Contains(v.flags, "-") && v.precision < 0
+	if padsWithZeros && strings.Contains(v.flags, "#") && strings.EqualFold(v.verb, "x") {
 		v.width -= len("0x")
 	}
 	return v.sprintf(strings.Replace(v.verb, "u", "d", 1), x>>unused)

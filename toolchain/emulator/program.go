@@ -12,21 +12,21 @@ import (
 // op is a predecoded instruction.
 type op struct {
 	run   func(w *warp, o *op, mask uint32) // the mask has the active lanes that pass the guard, at least one
-	guard test
+	guard predSource
 	wait  uint8 // scoreboards of asynchronous copies that it waits for
 
 	uniform  bool // its results are uniform registers
-	careful  bool // its formula may report garbage, or reads lanes to give a uniform result
-	compares bool // its formula heeds frame.undecided
+	slowPath bool // its formula may report garbage, or reads lanes to give a uniform result
+	compares bool // its formula heeds frame.invertCompare
 
+	// The operands, in the order of the instruction's slots, with an entry for each word.
 	sources     []source
-	tests       []test
-	results     []int32
-	decisions   []uint8
+	predSources []predSource
+	results     []int32 // slots of the warp's register file
+	predResults []uint8 // indexes of the warp's predicates
+
 	formula     formula // of a pure instruction
 	adjustments []adjustment
-
-	sureBits uint32 // of a result that the formula reports as garbage
 
 	access *access // of a memory instruction
 }
@@ -53,6 +53,9 @@ type constantAddress struct {
 	offset uint32
 }
 
+// undecodedHint keeps a gap in the instruction table from being taken for a fault of the kernel.
+const undecodedHint = "if nvdisasm reads it, the code may be right, and the emulator lacks this form"
+
 func newProgram(m *Module, k *cubin.Kernel) *program {
 	count := len(k.Code) / sass.InstBytes
 	p := &program{
@@ -69,10 +72,10 @@ func newProgram(m *Module, k *cubin.Kernel) *program {
 	var copyScoreboards uint8
 	for i := range insts {
 		var err error
-		if insts[i], err = sass.Decode(p.target, sass.WordAt(k.Code, i), i); err == nil {
-			err = t.translate(&insts[i], i)
-		}
+		insts[i], err = sass.Decode(p.target, sass.WordAt(k.Code, i), i)
 		if err != nil {
+			p.ops[i] = illegalOp(fmt.Errorf("%w: %s", err, undecodedHint))
+		} else if err := t.translate(&insts[i], i); err != nil {
 			p.ops[i] = illegalOp(err)
 		}
 		if insts[i].Op == sass.LDGDEPBAR {
@@ -89,7 +92,7 @@ func newProgram(m *Module, k *cubin.Kernel) *program {
 
 // illegalOp faults when it is reached, whatever its guard.
 func illegalOp(err error) op {
-	return op{guard: test{index: truePredicate}, run: func(w *warp, _ *op, mask uint32) {
+	return op{guard: predSource{index: truePredicate}, run: func(w *warp, _ *op, mask uint32) {
 		w.fail(IllegalInstruction, mask, "%v", err)
 	}}
 }

@@ -8,11 +8,29 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-// Races in shared memory are found with vector clocks, one for each warp. A stamp is a warp's time
-// with the warp's index in the low bits, so stamp 0 comes before everything.
+// The emulator runs warps in one fixed order, so a kernel that lacks a barrier may still give the right result. Races in
+// shared memory are therefore found by the happens-before relation, whatever the order was. The method is that of
+// FastTrack: a vector clock for each thread of control, which here is a warp, and single stamps for each location.
+//
+// A stamp is a warp's time, with the warp's index in its low bits. Stamp 0 comes before everything. A warp's clock holds,
+// for each warp, the latest stamp that is known to come before its own present. To release, a warp joins its clock into
+// a shared one and moves its own time on; to acquire, it joins a shared clock into its own. Each named barrier has such
+// a clock. Fences and mbarriers share one for the whole block.
+//
+// A cell of memory remembers its last write, and the last reads of two warps. The invariant is that an access is ordered
+// after an earlier one exactly if the warp's clock knows the earlier one's stamp:
+//
+//	warp 0                  warp 1
+//	STS [0], R0                              the cell's write has warp 0's time 1
+//	BAR.SYNC                BAR.SYNC         each clock now knows time 1 of both
+//	                        LDS R4, [0]      no race, but one without the barrier
+//
+// The check prefers to miss a race rather than to report one falsely. It forgets all readers but two, a write that changes
+// nothing conflicts with nothing, and what looks like a handshake through memory is trusted: see writeKind and markPolls.
+
 const (
 	maxWarps        = target.MaxBlockThreads / warpSize
-	widestCellShift = 4
+	widestCellShift = 4 // 16 bytes, the widest access
 )
 
 // clock holds, for each warp, its latest stamp that is known to have come before.
@@ -51,10 +69,12 @@ const (
 type cell struct {
 	write  uint32
 	reads  [2]uint32 // the latest two, by different warps
-	writer uint32    // the instruction's index, above the kind
+	writer uint32    // the instruction's index above the writeKind, packed to keep a cell at 16 bytes
 }
 
-func (c *cell) kind() writeKind { return writeKind(c.writer & 3) }
+const writeKindBits = 2
+
+func (c *cell) kind() writeKind { return writeKind(c.writer % (1 << writeKindBits)) }
 
 func (w *warp) startClock() {
 	w.clock = clock{}
@@ -161,17 +181,18 @@ func (w *warp) noteWrite(at *addresses, mask, changed, size uint32, kind writeKi
 					w.race(1<<lane, at[lane], "write", fmt.Sprintf("a read by warp %d", read%maxWarps))
 				}
 			}
-			*c = cell{write: w.stamp, writer: uint32(w.current)<<2 | uint32(kind)}
+			*c = cell{write: w.stamp, writer: uint32(w.current)<<writeKindBits | uint32(kind)}
 		}
 	}
 }
 
 func (c *cell) describeWrite() string {
-	return fmt.Sprintf("the write by warp %d at /*%04x*/", c.write%maxWarps, c.writer>>2*sass.InstBytes)
+	return fmt.Sprintf("the write by warp %d at /*%04x*/", c.write%maxWarps, c.writer>>writeKindBits*sass.InstBytes)
 }
 
 func (w *warp) race(mask uint32, offset uint64, access, other string) {
 	if !w.block.options.IgnoreRaces {
-		w.fail(Race, mask, "nothing orders this %s at shared offset %d with %s", access, offset-uint64(w.block.layout.start), other)
+		offset -= uint64(w.block.layout.start)
+		w.fail(Race, mask, "nothing orders this %s at shared offset %d with %s", access, offset, other)
 	}
 }

@@ -67,15 +67,15 @@ func (v *vec) equal(x uint32) (mask uint32) {
 	return mask
 }
 
-// file is an array of per-lane words with their poison: a warp's registers, or its local memory.
-type file struct {
+// wordFile is an array of per-lane words with their poison: a warp's registers, or its local memory.
+type wordFile struct {
 	value     []vec
 	poison    []uint32 // the lanes in which any bit is undefined
 	undefined []vec    // those bits; meaningful in poisoned lanes only
 }
 
 // grow adds poisoned words until there are n.
-func (f *file) grow(n int) {
+func (f *wordFile) grow(n int) {
 	if more := n - len(f.value); more > 0 {
 		f.value = slices.Grow(f.value, more)
 		f.poison = slices.Grow(f.poison, more)
@@ -88,31 +88,31 @@ func (f *file) grow(n int) {
 	}
 }
 
-func (f *file) empty() {
+func (f *wordFile) empty() {
 	f.value = f.value[:0]
 	f.poison = f.poison[:0]
 	f.undefined = f.undefined[:0]
 }
 
-// spoil makes a word wholly undefined in some lanes.
-func (f *file) spoil(slot int32, mask uint32) {
+// setUndefined makes a word wholly undefined in some lanes.
+func (f *wordFile) setUndefined(slot int32, mask uint32) {
 	f.poison[slot] |= mask
 	f.undefined[slot].merge(&onesVec, mask)
 }
 
 // undefinedBits returns the undefined bits of one lane's word.
-func (f *file) undefinedBits(slot int32, lane int) uint32 {
+func (f *wordFile) undefinedBits(slot int32, lane int) uint32 {
 	return f.undefined[slot][lane] & -(f.poison[slot] >> lane & 1)
 }
 
-func (f *file) setLane(slot int32, lane int, value, undefined uint32) {
+func (f *wordFile) setLane(slot int32, lane int, value, undefined uint32) {
 	f.value[slot][lane] = value
 	f.undefined[slot][lane] = undefined
 	f.poison[slot] = f.poison[slot]&^(1<<lane) | bit(undefined != 0)<<lane
 }
 
 // assign sets the mask's lanes of a word. It reads undefined only in the poisoned lanes.
-func (f *file) assign(slot int32, mask uint32, value *vec, poison uint32, undefined *vec) {
+func (f *wordFile) assign(slot int32, mask uint32, value *vec, poison uint32, undefined *vec) {
 	f.value[slot].merge(value, mask)
 	f.poison[slot] = choose(mask, poison, f.poison[slot])
 	f.undefined[slot].merge(undefined, mask&poison)
@@ -140,8 +140,8 @@ type source struct {
 	slot     int32
 }
 
-// test is a predicate that an instruction reads.
-type test struct {
+// predSource is a predicate that an instruction reads.
+type predSource struct {
 	index  uint8
 	invert uint32
 }
@@ -161,10 +161,10 @@ func (w *warp) use(s source, mask uint32, purpose string) *vec {
 	return w.read(s)
 }
 
-func (w *warp) holds(t test) uint32 { return w.predicates[t.index%predicateCount] ^ t.invert }
+func (w *warp) holds(t predSource) uint32 { return w.predicates[t.index%predicateCount] ^ t.invert }
 
-// decide reads a predicate that must be defined in the mask's lanes, and returns those in which it holds.
-func (w *warp) decide(t test, mask uint32, purpose string) uint32 {
+// usePredicate reads a predicate that must be defined in the mask's lanes, and returns those in which it holds.
+func (w *warp) usePredicate(t predSource, mask uint32, purpose string) uint32 {
 	if poison := w.predicatePoison[t.index%predicateCount] & mask; poison != 0 {
 		w.uninitialized(poison, predicateName(t.index), purpose)
 	}

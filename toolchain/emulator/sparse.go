@@ -12,8 +12,8 @@ func (t *translator) sparseProduct(m multiplication, dense func(multiplication) 
 	multiply := dense(multiplication{b: placeOfB, c: placeOfC, rows: m.rows, words: denseWords})
 	parts := m.words / denseWords
 	results := len(t.results)
-	metadata := t.place[4]
-	selector := int(t.args[5].Value)
+	metadata := t.place[t.slot("metadata")]
+	selector := int(t.arg("selector").Value)
 	width, holders := 16, parts // an element's bits, and the lanes in four that hold metadata
 	if t.in.Op == sass.IMMA {
 		width = 8

@@ -17,8 +17,8 @@ func stateEffect(t *translator, operation sass.Op) effect {
 		return readReduction
 	case sass.LEPC:
 		index := t.index
-		if t.in.Args[1].Kind == sass.KindTarget {
-			index = t.destination(1)
+		if t.in.Args[t.slot("target")].Kind == sass.KindTarget {
+			index = t.destination()
 		}
 		address := codeBase + uint64(index)*sass.InstBytes
 		return func(w *warp, o *op, mask uint32) {
@@ -26,12 +26,13 @@ func stateEffect(t *translator, operation sass.Op) effect {
 			w.define(o, 1, mask, new(broadcast(uint32(address>>32))))
 		}
 	case sass.RPCMOV:
-		half := t.args[1].Value & 1
+		half := t.arg("half").Value & 1
 		return func(w *warp, o *op, mask uint32) { w.define(o, 0, mask, &w.returnAddress[half]) }
 	case sass.RPCSET:
-		half := t.args[0].Value & 1
-		return func(w *warp, o *op, mask uint32) {
-			w.returnAddress[half].merge(w.use(o.sources[1], mask, "return address"), mask)
+		half := t.arg("half").Value & 1
+		address := t.source(t.slot("b"))
+		return func(w *warp, _ *op, mask uint32) {
+			w.returnAddress[half].merge(w.use(address, mask, "return address"), mask)
 		}
 	}
 	return nil
@@ -49,7 +50,7 @@ func (w *warp) define(o *op, i int, mask uint32, value *vec) {
 func (t *translator) readSpecial() effect {
 	readers := make([]specialReader, len(t.results))
 	for i := range readers {
-		register := sass.SpecialReg(t.args[1].Value)
+		register := sass.SpecialReg(t.arg("special").Value)
 		if register != sass.SRZ {
 			register += sass.SpecialReg(i)
 		}

@@ -43,7 +43,7 @@ func (w *warp) callSystem(name string, lane int) uint64 {
 	if !slices.Contains(w.program.kernel.SystemFunctions, name) {
 		w.fail(IllegalInstruction, 1<<lane, "the kernel calls %s without declaring it", name)
 	}
-	w.block.surcharge += systemCallSteps
+	w.block.extraSteps += systemCallSteps
 	back := c.registers(returnRegister, 2)
 	var result []uint32
 	switch name {
@@ -55,8 +55,11 @@ func (w *warp) callSystem(name string, lane int) uint64 {
 		result = []uint32{uint32(count)}
 	case "__assertfail":
 		// The line, in R8, leaves a gap before the pair that follows it.
-		w.fail(AssertionFailed, 1<<lane, "%s:%d: %s: %s", c.text(c.registers(firstArgument+2, 2)), c.registers(firstArgument+4, 1),
-			c.text(c.registers(firstArgument+6, 2)), c.text(c.registers(firstArgument, 2)))
+		path := c.text(c.registers(firstArgument+2, 2))
+		line := c.registers(firstArgument+4, 1)
+		function := c.text(c.registers(firstArgument+6, 2))
+		condition := c.text(c.registers(firstArgument, 2))
+		w.fail(AssertionFailed, 1<<lane, "%s:%d: %s: %s", path, line, function, condition)
 	case "malloc":
 		address := c.malloc(c.registers(firstArgument, 2))
 		result = []uint32{uint32(address), uint32(address >> 32)}
@@ -84,12 +87,13 @@ func (c caller) clobber() {
 	mask := uint32(1) << c.lane
 	for register := range int32(firstSaved) {
 		if register != 1 && register != 2 {
-			c.spoil(firstRegisterSlot+register, mask)
+			c.setUndefined(firstRegisterSlot+register, mask)
 		}
 	}
 	for register, slot := range c.program.slots {
-		if register.Kind == sass.KindUR && register.Value < firstSavedUniform || register.Kind == sass.KindB && register.Value < firstSavedBarrier {
-			c.spoil(slot, mask)
+		if register.Kind == sass.KindUR && register.Value < firstSavedUniform ||
+			register.Kind == sass.KindB && register.Value < firstSavedBarrier {
+			c.setUndefined(slot, mask)
 		}
 	}
 	for p := range truePredicate {
@@ -105,11 +109,16 @@ func (c caller) peek(address uint64, size int) (x uint64) {
 		at[c.lane] = address + uint64(i)
 		r := c.nextRegion(&access{space: sass.GenericSpace, size: 1}, &at, 1<<c.lane)
 		var value, undefined byte
-		if offset := at[c.lane]; r.memory == nil {
+		offset := at[c.lane]
+		if r.memory == nil {
 			slot, shift := stackSlot(offset), offset%4*8
-			value, undefined = byte(c.stack.value[slot][c.lane]>>shift), byte(c.stack.undefinedBits(slot, c.lane)>>shift)
-		} else if value = r.memory.data[offset]; r.memory.undefined != nil {
-			undefined = r.memory.undefined[offset]
+			value = byte(c.stack.value[slot][c.lane] >> shift)
+			undefined = byte(c.stack.undefinedBits(slot, c.lane) >> shift)
+		} else {
+			value = r.memory.data[offset]
+			if r.memory.undefined != nil {
+				undefined = r.memory.undefined[offset]
+			}
 		}
 		if undefined != 0 {
 			c.uninitialized(1<<c.lane, fmt.Sprintf("memory at %#x", address), "call's operand")

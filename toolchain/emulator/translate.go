@@ -2,13 +2,39 @@ package emulator
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-// translator turns instructions into ops. What it returns must not refer to it, as it moves on.
+// An instruction runs many times, in every warp of every block, so all that depends on the instruction alone is decided
+// once, when its kernel is first launched. The technique is closure generation: each instruction becomes an op, which
+// holds its operands as indexes, and a Go closure that is specialized for its modifiers.
+//
+// There are two kinds of closure:
+//
+//   - A formula is a pure function from the sources of a frame to its results. It knows nothing of guards, of the
+//     register file or of undefined bits: compute.go and poison.go supply those, in one way for all instructions.
+//   - An effect gets the whole warp. Memory accesses, branches and barriers are effects.
+//
+// For example,
+//
+//	@P0 IADD3 R4, -R2, 0x10, RZ
+//
+// becomes
+//
+//	guard        P0
+//	sources      R2, a vector of 0x10, a vector of 0
+//	results      R4
+//	adjustments  complement source 0
+//	formula      a + b + c + 1
+//
+// where the 1 completes the negation.
+//
+// The invariant is that nothing is guessed. An operation, a form or an operand's flag whose meaning is unknown makes the
+// op illegal. That is a fault only if a warp reaches it, so the rest of such a kernel still runs.
+
+// translator turns instructions into ops. It is reused for the next instruction, so no closure may refer to it.
 type translator struct {
 	*program
 	*op
@@ -17,47 +43,25 @@ type translator struct {
 	index int
 	mods  sass.Mods
 	args  [sass.MaxArgs]sass.Operand // an operand's flags are cleared once they are dealt with
-	place [sass.MaxArgs]int          // where each slot starts among the sources or the tests
+	place [sass.MaxArgs]int          // where each slot starts among the sources or the predSources
 	err   error
 	room  arenas
 }
 
-// arena hands out room for short slices, so that an op costs few allocations.
-type arena[T any] []T
-
-// open returns an empty slice with room for any instruction's operands.
-func (a *arena[T]) open() []T {
-	const room, chunk = 2 * maxSources, 512
-	if len(*a) < room {
-		*a = make([]T, chunk)
-	}
-	return (*a)[:0:room]
-}
-
-// keep takes what the slice has come to hold.
-func (a *arena[T]) keep(s []T) []T {
-	*a = (*a)[len(s):]
-	return slices.Clip(s)
-}
-
-type arenas struct {
-	sources   arena[source]
-	tests     arena[test]
-	results   arena[int32]
-	decisions arena[uint8]
-}
-
 func (t *translator) translate(in *sass.Inst, index int) error {
-	o, room := &t.ops[index], &t.room
-	t.op, t.in, t.info, t.index, t.mods, t.args, t.err = o, in, in.Op.InfoFor(t.target), index, in.Mods, in.Args, nil
-	o.sources, o.tests, o.results, o.decisions = room.sources.open(), room.tests.open(), room.results.open(), room.decisions.open()
-	defer func() {
-		o.sources, o.tests = room.sources.keep(o.sources), room.tests.keep(o.tests)
-		o.results, o.decisions = room.results.keep(o.results), room.decisions.keep(o.decisions)
-	}()
-	o.guard = test{index: truePredicate}
+	o := &t.ops[index]
+	t.op = o
+	t.in = in
+	t.info = in.Op.InfoFor(t.target)
+	t.index = index
+	t.mods = in.Mods
+	t.args = in.Args
+	t.err = nil
+	t.room.open(o)
+	defer t.room.keep(o)
+	o.guard = predSource{index: truePredicate}
 	if in.Guard.Kind != sass.KindNone {
-		o.guard = testOf(in.Guard)
+		o.guard = predSourceOf(in.Guard)
 	}
 	for slot := range t.info.Slots {
 		t.bindSlot(slot)
@@ -118,11 +122,15 @@ func (t *translator) refuseIf(condition bool, what string) {
 
 func isPredicate(a sass.Operand) bool { return a.Kind == sass.KindP || a.Kind == sass.KindUP }
 
-func testOf(a sass.Operand) test {
-	return test{index: uint8(a.Value + firstUniformPredicate*bit(a.Kind == sass.KindUP)), invert: lanesIf(a.Flags&sass.Not != 0)}
+func predSourceOf(a sass.Operand) predSource {
+	index := uint8(a.Value)
+	if a.Kind == sass.KindUP {
+		index += firstUniformPredicate
+	}
+	return predSource{index: index, invert: lanesIf(a.Flags&sass.Not != 0)}
 }
 
-// bindSlot appends a slot's words to the op's sources, tests, results or decisions.
+// bindSlot appends a slot's words to the op's sources, predSources, results or predResults.
 func (t *translator) bindSlot(slot int) {
 	if t.args[slot].Kind == sass.KindNone {
 		t.args[slot] = t.info.Slots[slot].Default
@@ -137,12 +145,12 @@ func (t *translator) bindSlot(slot int) {
 	case isPredicate(a) && written:
 		index := uint8(discardPredicate)
 		if a.IsLiveReg() {
-			index = testOf(a).index
+			index = predSourceOf(a).index
 		}
-		t.decisions = append(t.decisions, index)
+		t.predResults = append(t.predResults, index)
 	case isPredicate(a):
-		t.place[slot] = len(t.tests)
-		t.tests = append(t.tests, testOf(a))
+		t.place[slot] = len(t.predSources)
+		t.predSources = append(t.predSources, predSourceOf(a))
 		t.args[slot].Flags &^= sass.Not
 	case written:
 		t.checkRegisters(a, width)
@@ -198,77 +206,23 @@ func (t *translator) constantWord(bank uint8, offset uint32) source {
 	return t.constant(constantAddress{bank, offset})
 }
 
+// slot returns the position of the first operand that has this name in the instruction table.
+func (t *translator) slot(name string) int {
+	for i := range t.info.Slots {
+		if t.info.Slots[i].Name == name {
+			return i
+		}
+	}
+	panic(fmt.Sprintf("emulator: %v has no operand %q", t.in.Op, name))
+}
+
+// arg returns the operand that has this name in the instruction table.
+func (t *translator) arg(name string) sass.Operand { return t.args[t.slot(name)] }
+
+// words returns all words of a slot.
+func (t *translator) words(slot int) []source {
+	return t.sources[t.place[slot]:][:t.info.Width(t.mods, slot)]
+}
+
 // source returns the first word of a slot.
 func (t *translator) source(slot int) source { return t.sources[t.place[slot]] }
-
-// take clears some of a slot's flags, and reports whether any was set.
-func (t *translator) take(slot int, flags sass.OperandFlags) bool {
-	had := t.args[slot].Flags&flags != 0
-	t.args[slot].Flags &^= flags
-	return had
-}
-
-func (t *translator) adjust(index int, apply func(to, from *vec)) {
-	for i := range t.adjustments {
-		if earlier := t.adjustments[i].apply; t.adjustments[i].index == index {
-			t.adjustments[i].apply = func(to, from *vec) { earlier(to, from); apply(to, to) }
-			return
-		}
-	}
-	t.adjustments = append(t.adjustments, adjustment{index, apply})
-}
-
-func (t *translator) adjustBits(index int, cleared, flipped uint32) {
-	if cleared|flipped == 0 {
-		return
-	}
-	t.adjust(index, func(to, from *vec) {
-		for i := range to {
-			to[i] = from[i]&^cleared ^ flipped
-		}
-	})
-}
-
-// takeSigns applies every source's Abs and Neg to the given bits of its last word.
-func (t *translator) takeSigns(sign uint32) {
-	for slot := t.info.Dsts; slot < len(t.info.Slots); slot++ {
-		last := t.place[slot] + t.info.Width(t.mods, slot) - 1
-		t.adjustBits(last, sign*bit(t.take(slot, sass.Abs)), sign*bit(t.take(slot, sass.Neg)))
-	}
-}
-
-// takePart moves the byte or half that a slot selects to the bottom of the word.
-func (t *translator) takePart(slot int) {
-	shift := 8*bit(t.take(slot, sass.B1)) + 16*bit(t.take(slot, sass.B2|sass.H1)) + 24*bit(t.take(slot, sass.B3))
-	if shift == 0 {
-		return
-	}
-	t.adjust(t.place[slot], func(to, from *vec) {
-		for i := range to {
-			to[i] = from[i] >> shift
-		}
-	})
-}
-
-// takeComplement inverts an integer source that has Not or Neg, and returns the 1 that Neg then leaves to add.
-func (t *translator) takeComplement(slot int) uint32 {
-	negated := t.take(slot, sass.Neg)
-	if t.take(slot, sass.Not) || negated {
-		for i := range t.info.Width(t.mods, slot) {
-			t.adjustBits(t.place[slot]+i, 0, ^uint32(0))
-		}
-	}
-	return bit(negated)
-}
-
-// takeNegation applies an integer source's Neg or Not in full.
-func (t *translator) takeNegation(slot int) {
-	if t.takeComplement(slot) == 0 {
-		return
-	}
-	t.adjust(t.place[slot], func(to, from *vec) {
-		for i := range to {
-			to[i] = from[i] + 1
-		}
-	})
-}

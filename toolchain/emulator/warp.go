@@ -7,22 +7,22 @@ import (
 
 // warp is 32 threads. One group of them runs at a time; the others are parked.
 type warp struct {
-	file
+	wordFile
 	predicates, predicatePoison [predicateCount]uint32
 
 	program *program
 	block   *block
 	index   int
 
-	pc      int    // of the running group's next instruction
-	current int    // of the instruction that runs, for reports
-	active  uint32 // the running group; 0 if none is
-	alive   uint32 // lanes that exist and have not exited
-	yielded uint32 // lanes that have given way and not yet run again
-	parked  []group
-	rests   bool // the warp lets the others have a turn
+	pc       int    // of the running group's next instruction
+	current  int    // of the instruction that runs, for reports
+	active   uint32 // the running group; 0 if none is
+	alive    uint32 // lanes that exist and have not exited
+	yielded  uint32 // lanes that have given way and not yet run again
+	parked   []group
+	endsTurn bool // the warp lets the others have a turn
 
-	stack   file // local memory, from the top down
+	stack   wordFile // local memory, from the top down
 	copies  copyQueue
 	clock   clock
 	stamp   uint32 // this warp's own entry in clock
@@ -60,13 +60,14 @@ func (w *warp) start(threads int) {
 	w.startClock()
 }
 
-// run executes up to budget instructions, and returns how many. It stops early when the warp blocks or rests.
+// run executes up to budget instructions, and returns how many. It stops early when the warp blocks or ends its turn.
 func (w *warp) run(budget int) int {
 	ops := w.program.ops
 	executed := w.block.executed
 	threads := 0
 	steps := 0
-	for w.rests = false; steps < budget && !w.rests && (w.active != 0 || w.resume()); steps++ {
+	w.endsTurn = false
+	for ; steps < budget && !w.endsTurn && (w.active != 0 || w.resume()); steps++ {
 		pc := w.pc
 		o := &ops[pc]
 		executed[pc]++
@@ -77,8 +78,8 @@ func (w *warp) run(budget int) int {
 			w.awaitCopies(o.wait, 0)
 		}
 		mask := w.holds(o.guard) & w.active
-		if unsure := w.predicatePoison[o.guard.index%predicateCount] & w.active; unsure != 0 {
-			w.runUnsure(o, mask, unsure)
+		if poisoned := w.predicatePoison[o.guard.index%predicateCount] & w.active; poisoned != 0 {
+			w.runWithPoisonedGuard(o, mask, poisoned)
 		} else if mask != 0 {
 			o.run(w, o, mask)
 		}
@@ -88,22 +89,23 @@ func (w *warp) run(budget int) int {
 	return steps
 }
 
-// runUnsure runs an instruction whose guard is poisoned in some lanes.
-func (w *warp) runUnsure(o *op, mask, unsure uint32) {
+// runWithPoisonedGuard runs an instruction whose guard is poisoned in some lanes.
+func (w *warp) runWithPoisonedGuard(o *op, mask, poisoned uint32) {
 	if o.formula == nil {
-		w.uninitialized(unsure, predicateName(o.guard.index), "guard")
+		w.uninitialized(poisoned, predicateName(o.guard.index), "guard")
 	}
 	if mask != 0 {
 		o.run(w, o, mask)
 	}
 	if o.formula != nil {
-		w.spoilResults(o, unsure)
+		w.setResultsUndefined(o, poisoned)
 	}
 }
 
 // fail ends the launch with a fault of the first of the given lanes.
 func (w *warp) fail(kind FaultKind, mask uint32, format string, args ...any) {
-	f := &Fault{Kind: kind, Detail: fmt.Sprintf(format, args...), Block: w.block.position, Thread: w.thread(firstLane(mask))}
+	f := &Fault{Kind: kind, Block: w.block.position, Thread: w.thread(firstLane(mask))}
+	f.Detail = fmt.Sprintf(format, args...)
 	w.program.describe(f, w.current)
 	panic(f)
 }

@@ -78,7 +78,7 @@ func TestEveryNarrowValueSurvivesARoundTrip(t *testing.T) {
 			}
 		}
 	}
-	for q, greatest := range map[Quarter]float64{E4M3: 448, E5M2: 57344} {
+	for q, greatest := range map[FP8]float64{E4M3: 448, E5M2: 57344} {
 		for x := range uint32(256) {
 			if got := q.Round(q.Value(x)); int(x&0x7f) <= q.greatest && got != x {
 				t.Fatalf("%v: %#x comes back as %#x", q, x, got)

@@ -17,30 +17,49 @@ const (
 	TowardZero
 )
 
-// Format is a binary floating-point format of at most 32 bits. It is the number of bits that it has less than
-// float32 in the exponent, times 32, plus those in the fraction, so that its properties cost a shift or two.
+// Format is a binary floating-point format of at most 32 bits. A value lies in the low bits of a word.
 type Format uint8
 
 // The formats.
 const (
-	F32  Format = 0
-	TF32 Format = 13
-	BF16 Format = 16
-	F16  Format = 3*32 + 13
+	F32 Format = iota
+	TF32
+	BF16
+	F16
+	formatCount
 )
 
-func (f Format) fractionBits() uint { return uint(23-f) % 32 }
+// layout gives the fields of a format: sign, exponent and fraction, from the top down.
+type layout struct {
+	sign, exponent uint32 // masks
+	fractionBits   uint8
+	padding        uint8 // 32 less the width
+	bias           int16
+}
 
-func (f Format) bias() int { return 127 >> (f / 32) }
+const singleSign, singleExponent = 0x8000_0000, 0x7f80_0000
+
+var layouts = [formatCount]layout{
+	F32:  {sign: singleSign, exponent: singleExponent, fractionBits: 23, padding: 0, bias: 127},
+	TF32: {sign: 0x4_0000, exponent: 0x3_fc00, fractionBits: 10, padding: 13, bias: 127},
+	BF16: {sign: 0x8000, exponent: 0x7f80, fractionBits: 7, padding: 16, bias: 127},
+	F16:  {sign: 0x8000, exponent: 0x7c00, fractionBits: 10, padding: 16, bias: 15},
+}
+
+// The remainders below change nothing. They spare the checks of an index and of a shift count.
+
+func (f Format) fractionBits() uint { return uint(layouts[f%formatCount].fractionBits) % 32 }
+
+func (f Format) bias() int { return int(layouts[f%formatCount].bias) }
 
 // Sign returns the sign bit.
-func (f Format) Sign() uint32 { return 1 << 31 >> ((f + f/32) % 32) }
+func (f Format) Sign() uint32 { return layouts[f%formatCount].sign }
 
 // NaN returns the one NaN that the GPU's arithmetic produces.
 func (f Format) NaN() uint32 { return f.Sign() - 1 }
 
 // Infinity returns positive infinity.
-func (f Format) Infinity() uint32 { return f.Sign() - 1<<f.fractionBits() }
+func (f Format) Infinity() uint32 { return layouts[f%formatCount].exponent }
 
 // One returns 1.0.
 func (f Format) One() uint32 { return uint32(f.bias()) << f.fractionBits() }
@@ -52,6 +71,14 @@ func (f Format) IsNaN(x uint32) bool { return x&f.NaN() > f.Infinity() }
 func (f Format) Flush(x uint32) uint32 {
 	if x&f.Infinity() == 0 {
 		return x & f.Sign()
+	}
+	return x
+}
+
+// FlushSingle is F32.Flush with constant masks, for hot loops.
+func FlushSingle(x uint32) uint32 {
+	if x&singleExponent == 0 {
+		return x & singleSign
 	}
 	return x
 }
@@ -75,10 +102,10 @@ func (f Format) Relu(x uint32) uint32 {
 // Value returns x exactly. Bits above the format's width are ignored.
 func (f Format) Value(x uint32) float64 {
 	scale := 1.0
-	x <<= f % 32
+	x <<= layouts[f%formatCount].padding % 32
 	if f == F16 {
 		// Moved to float32's fields, a finite half is too small by the difference of the biases.
-		x = uint32(int32(x<<3)>>3) &^ 0x70000000
+		x = uint32(int32(x)>>3) &^ 0x70000000
 		scale = 0x1p112
 		if x&0x0f800000 == 0x0f800000 {
 			x |= 0x70000000
@@ -91,8 +118,11 @@ func (f Format) Value(x uint32) float64 {
 func (f Format) Round(x float64, mode Rounding) uint32 {
 	raw := math.Float64bits(x)
 	negative, sign := raw>>63 != 0, uint32(raw>>63)*f.Sign()
-	if field := int(raw>>52&0x7ff) - 1023 + f.bias(); mode == Nearest && field > 0 && field <= 2*f.bias() {
-		dropped, magnitude := (52-f.fractionBits())%64, uint64(field)<<52|raw&(1<<52-1)
+	exponent := int(raw>>52&0x7ff) - 1023 + f.bias()
+	if mode == Nearest && exponent > 0 && exponent <= 2*f.bias() {
+		// The usual case, a normal number: add just under a half, and the last kept bit to break a tie.
+		dropped := (52 - f.fractionBits()) % 64
+		magnitude := uint64(exponent)<<52 | raw&(1<<52-1)
 		return sign | uint32((magnitude+(1<<dropped>>1-1)+magnitude>>dropped&1)>>dropped)
 	}
 	switch {
@@ -103,7 +133,6 @@ func (f Format) Round(x float64, mode Rounding) uint32 {
 	case math.IsInf(x, 0):
 		return sign | f.Infinity()
 	}
-	exponent := int(raw>>52&0x7ff) - 1023 + f.bias()
 	significand := raw&(1<<52-1) | 1<<52
 	dropped := 52 - int(f.fractionBits())
 	if exponent < 1 {

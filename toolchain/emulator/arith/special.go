@@ -64,7 +64,7 @@ func (s *Special) Single(x uint32, seed uint64) uint32 {
 	}
 	result := math.Float32bits(float32(exact))
 	if seed != 0 && math.Abs(exact) >= 0x1p-126 && math.Abs(exact) < math.MaxFloat32 {
-		result = math.Float32bits(float32(s.stray(exact, 52-F32.fractionBits(), seed^uint64(x))))
+		result = math.Float32bits(float32(s.perturb(exact, 52-F32.fractionBits(), seed^uint64(x))))
 	}
 	if !s.keepsSubnormals {
 		return F32.Flush(result)
@@ -93,13 +93,13 @@ func (s *Special) High(x uint32, seed uint64) uint32 {
 	case magnitude < 0x1p-1022:
 		return x & sign
 	case seed != 0 && magnitude < math.MaxFloat64:
-		exact = s.stray(exact, 32, seed^uint64(x))
+		exact = s.perturb(exact, 32, seed^uint64(x))
 	}
 	return uint32(math.Float64bits(exact) >> 32)
 }
 
-// stray returns a value within the error bounds whose lowest dropped bits are zero. Powers of two stay exact, as on hardware.
-func (s *Special) stray(exact float64, dropped uint, choice uint64) float64 {
+// perturb returns a value within the error bounds whose lowest dropped bits are zero. Powers of two stay exact, as on hardware.
+func (s *Special) perturb(exact float64, dropped uint, choice uint64) float64 {
 	raw := math.Float64bits(exact)
 	if raw<<12 == 0 {
 		return exact

@@ -2,6 +2,22 @@ package arith
 
 import "math"
 
+// A tensor core does not add its products one by one, so a loop of FMAs gives other bits than the GPU. It adds in fixed
+// point, a block of products at a time:
+//
+//  1. The exponent of a product is the sum of its factors' exponents. It is not normalized.
+//  2. The greatest exponent among the block's products and the accumulator sets the unit, FractionBits below it.
+//  3. Each term is truncated toward zero to a multiple of that unit, and the integers are added exactly.
+//  4. A float32 sum is truncated, and a float16 sum rounded. It is the accumulator of the next block.
+//
+// With 24 fraction bits and an accumulator of 1, eight products of 2^-25 add nothing, where exact arithmetic would add
+// 2^-22, which float32 can hold. Eight products of 2^-24 do add 2^-21, where a chain of FMAs would lose each of them.
+//
+// A product of two factors is exact in float64, so step 3 is a multiplication by a power of two and a conversion to
+// int64. Step 2 is done for four columns at once, in the 16-bit fields of a uint64. To keep that free of branches,
+// the exponent of a zero is recorded as 0, and that of an infinity or a NaN as specialExponent. A block whose greatest
+// exponent shows that it has only zeros, or a term that is not finite, is summed in floating point instead.
+
 // The largest product that a tensor core takes at once.
 const (
 	Rows    = 16
@@ -12,12 +28,11 @@ const (
 // Exponents are biased so that the sum of two fits 15 bits, and tells whether either value is zero or not finite.
 const (
 	exponentBias    = 1 << 10
-	leastProduct    = exponentBias * 3 / 2
+	leastProduct    = exponentBias * 3 / 2 // a sum of two exponents is below this only if a factor is zero
 	specialExponent = 1 << 13
 )
 
-// TensorCore accumulates as hardware does. It takes Block products at a time, aligns them and the accumulator to the
-// largest exponent, truncates each to FractionBits, and adds. A float32 sum is then truncated, and a float16 sum rounded.
+// TensorCore accumulates as hardware does, Block products at a time.
 type TensorCore struct {
 	Block, FractionBits int
 	Factor, Result      Format
@@ -31,10 +46,10 @@ type Factors struct {
 	bExponents [Depth][Columns / 4]uint64 // four columns to a word
 }
 
-// exponent is the power of two that scales x's significand.
+// exponent is the biased power of two that scales x's significand. A subnormal has that of the least normal value.
 func exponent(x float64, least uint64) uint16 {
 	field := math.Float64bits(x) << 1 >> 53
-	if field-1 < 0x7fe {
+	if field-1 < 0x7fe { // neither zero nor special
 		return uint16(max(field, least) + exponentBias - 1023)
 	}
 	return uint16(field & 1 * specialExponent)
@@ -61,14 +76,17 @@ func (t *TensorCore) SetColumn(f *Factors, column int, elements []uint32) {
 	word := column / 4
 	shift := uint(column) % 4 * 16
 	format := t.Factor
+	least := format.leastExponent()
 	for k, x := range elements {
-		value, exponents := format.Value(x), &f.bExponents[k&(Depth-1)][word]
-		values[k&(Depth-1)], *exponents = value, *exponents&^(0xffff<<shift)|uint64(exponent(value, format.leastExponent()))<<shift
+		value := format.Value(x)
+		values[k&(Depth-1)] = value
+		exponents := &f.bExponents[k&(Depth-1)][word]
+		*exponents = *exponents&^(0xffff<<shift) | uint64(exponent(value, least))<<shift
 	}
 }
 
-// greater returns the greater of each of four 15-bit fields.
-func greater(a, b uint64) uint64 {
+// maxFields returns the greater of each of four 15-bit fields.
+func maxFields(a, b uint64) uint64 {
 	const tops = 0x8000_8000_8000_8000
 	difference := (a | tops) - b
 	wins := difference & tops
@@ -86,17 +104,17 @@ func (t *TensorCore) Accumulate(f *Factors, row, depth int, results *[Columns]ui
 	aExponents := &f.aExponents[row]
 	for from := 0; from < depth; from += t.Block {
 		to := min(from+t.Block, depth)
-		var left, right uint64
+		var left, right uint64 // the greatest exponents of columns 0 to 3, and of 4 to 7
 		for k := from; k < to; k++ {
 			e := uint64(aExponents[k&(Depth-1)]) * 0x0001_0001_0001_0001
 			b := &f.bExponents[k&(Depth-1)]
-			left, right = greater(left, e+b[0]), greater(right, e+b[1])
+			left, right = maxFields(left, e+b[0]), maxFields(right, e+b[1])
 		}
 		for column := range sums {
 			b, sum := &f.b[column], sums[column]
 			top := max(int(left&0xffff), int(exponent(sum, least))+exponentBias)
 			left = left>>16 | right<<48
-			right = right >> 16
+			right >>= 16
 			if top < leastProduct || top >= specialExponent {
 				sums[column] = unaligned(a[from:to], b[from:to], sum)
 				continue
@@ -106,11 +124,12 @@ func (t *TensorCore) Accumulate(f *Factors, row, depth int, results *[Columns]ui
 			total := int64(sum * scale)
 			for k := from; k < to; k += 4 {
 				i := k & (Depth - 4)
-				total += int64(a[i]*b[i]*scale) + int64(a[i+1]*b[i+1]*scale) + int64(a[i+2]*b[i+2]*scale) + int64(a[i+3]*b[i+3]*scale)
+				total += int64(a[i]*b[i]*scale) + int64(a[i+1]*b[i+1]*scale) +
+					int64(a[i+2]*b[i+2]*scale) + int64(a[i+3]*b[i+3]*scale)
 			}
 			raw := math.Float64bits(float64(total) * powerOfTwo(-shift))
 			if t.Result == F32 && raw>>52&0x7ff-least <= 2*127-1 {
-				sums[column] = math.Float64frombits(raw &^ (1<<29 - 1))
+				sums[column] = math.Float64frombits(raw &^ (1<<29 - 1)) // a normal float32, truncated
 			} else {
 				sums[column] = t.narrow(math.Float64frombits(raw))
 			}

@@ -147,7 +147,7 @@ func apply(o *op, args ...*expr) *expr {
 	e := &expr{class: o.results[0], op: o, args: args, size: 1}
 	for _, arg := range args {
 		e.spread = max(e.spread, arg.spread)
-		e.size = e.size + arg.size
+		e.size += arg.size
 		e.bound = e.bound || arg.bound
 	}
 	return e

@@ -124,7 +124,7 @@ func (s *Summary) WriteJUnit(w io.Writer, name string, steps []string, runErr er
 			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, c)
-		suite.Time = suite.Time + c.Time
+		suite.Time += c.Time
 	}
 	if runErr != nil && suite.Failures == 0 {
 		suite.Cases = append(suite.Cases, junitCase{Name: "recipe", Class: name, Error: problem(runErr.Error())})

@@ -5,25 +5,25 @@ import (
 	"sort"
 )
 
-// Quarter is an 8-bit floating-point format.
-type Quarter struct {
+// FP8 is an 8-bit floating-point format.
+type FP8 struct {
 	fractionBits, bias int
 	greatest           int // the code of the greatest finite value
 }
 
 // The formats. E4M3 has no infinity.
 var (
-	E4M3 = Quarter{3, 7, 0x7e}
-	E5M2 = Quarter{2, 15, 0x7b}
+	E4M3 = FP8{3, 7, 0x7e}
+	E5M2 = FP8{2, 15, 0x7b}
 )
 
-const quarterNaN = 0x7f
+const fp8NaN = 0x7f
 
 // Value returns the low byte of x exactly.
-func (q Quarter) Value(x uint32) float64 {
+func (q FP8) Value(x uint32) float64 {
 	code, sign := int(x&0x7f), 1-float64(x>>6&2)
 	switch {
-	case code > q.greatest+1, code == quarterNaN:
+	case code > q.greatest+1, code == fp8NaN:
 		return math.NaN()
 	case code > q.greatest:
 		return math.Inf(int(sign))
@@ -33,9 +33,9 @@ func (q Quarter) Value(x uint32) float64 {
 }
 
 // Round returns the nearest finite value, the even one in a tie.
-func (q Quarter) Round(x float64) uint32 {
+func (q FP8) Round(x float64) uint32 {
 	if x != x {
-		return quarterNaN
+		return fp8NaN
 	}
 	code := sort.Search(q.greatest, func(code int) bool {
 		tie := (q.Value(uint32(code)) + q.Value(uint32(code+1))) / 2

@@ -1,0 +1,173 @@
+package emulator
+
+import "github.com/rules-cubin/rules_cubin/toolchain/emulator/arith"
+
+// Code that reads an unset register often gives the right answer by luck, so the emulator tracks which bits are
+// undefined, as Valgrind's Memcheck does with its validity bits. A word has a mask of undefined bits for each lane. As a
+// summary it also has its poison, the set of lanes in which that mask is not 0, so that defined values cost one test.
+//
+// Computing with undefined bits is no fault: compilers spill registers that were never set, and fill words a byte at a
+// time. The fault comes when such a bit decides something, in an address, a branch or a guard, or reaches global memory.
+// See warp.use and warp.checkStored.
+//
+// Memcheck has a rule of propagation for each operation. Here there is none. The formula runs three more times, with
+// the undefined bits filled with zeros, with ones and with noise, and a bit of the result is undefined if any trial
+// changes it. With R2 = 0x????1234, where ? is undefined:
+//
+//	LOP3.LUT R3, R2, 0xffff, RZ, 0xc0   R3 = 0x00001234   R2 & 0xffff is the same in each trial
+//	SHF.L.U32 R4, R2, 0x8, RZ           R4 = 0x??123400
+//	ISETP.EQ.AND P0, PT, R2, RZ, PT     P0 is undefined
+//
+// A comparison needs help, since no few trials would hit the one value that makes it equal. So it runs a fourth time
+// with its answer inverted in the poisoned lanes. That shows whether the answer matters once it is combined with the
+// predicate source.
+//
+// The invariant is one-sided. Apart from comparisons, a bit that is marked does depend on undefined bits. A dependence
+// that shows for only a few values may be missed.
+
+// outcome is the results of a pure instruction with their poison, and the room to find it.
+type outcome struct {
+	values, undefined [maxResults]vec
+	poison            [maxResults]uint32
+	preds, predPoison [maxPredicates]uint32
+
+	trialSources [maxSources]vec
+	trialValues  [maxResults]vec
+}
+
+// computeSlowly is compute for poisoned sources, for results that may be garbage, and for uniform results under
+// divergence.
+func (w *warp) computeSlowly(o *op, mask uint32, poisoned bool) {
+	f, r := &w.block.frame, &w.block.outcome
+	f.mask = mask | lanesIf(o.uniform && !o.slowPath)
+	f.garbage = 0
+	for i := range o.results {
+		f.out[i] = &r.values[i]
+		r.poison[i] = 0
+	}
+	o.evaluate(f)
+	r.preds = f.predOut
+	r.predPoison = [maxPredicates]uint32{}
+	garbage, garbageBits := f.garbage, f.garbageBits
+	if poisoned {
+		w.tracePoison(o, mask)
+	}
+	for lane := range lanes(garbage) {
+		traced := r.undefined[0][lane] & lanesIf(r.poison[0]>>lane&1 != 0)
+		r.undefined[0][lane] = traced | garbageBits
+	}
+	r.poison[0] |= garbage
+	for i, slot := range o.results {
+		if o.uniform {
+			var undefined uint32
+			for lane := range lanes(r.poison[i] & mask) {
+				undefined |= r.undefined[i][lane]
+			}
+			w.assignUniform(slot, r.values[i][0], undefined)
+		} else {
+			w.assign(slot, mask, &r.values[i], r.poison[i], &r.undefined[i])
+		}
+	}
+	for i, index := range o.predResults {
+		if index < firstUniformPredicate {
+			w.setPredicate(index, mask, r.preds[i], r.predPoison[i])
+			continue
+		}
+		// As in assignUniform, lanes that are elsewhere lose a value that changes.
+		others := w.predicatePoison[index] | (w.predicates[index] ^ r.preds[i])
+		w.setPredicate(index, allLanes, r.preds[i], choose(w.active, lanesIf(r.predPoison[i]&mask != 0), others))
+	}
+}
+
+// assignUniform writes a uniform register. The lanes that are elsewhere share it, so they lose the value that they had.
+func (w *warp) assignUniform(slot int32, value, undefined uint32) {
+	if w.value[slot][0] != value {
+		w.value[slot] = broadcast(value)
+		w.setUndefined(slot, allLanes)
+	}
+	w.poison[slot] &^= w.active
+	if undefined != 0 {
+		w.poison[slot] |= w.active
+		w.undefined[slot].merge(new(broadcast(undefined)), w.active)
+	}
+}
+
+// The ways in which tracePoison fills undefined bits.
+const (
+	fillZeros = iota
+	fillOnes
+	fillNoise
+	fillCount
+)
+
+// tracePoison runs the trials, and leaves the undefined bits of the results in the block's outcome.
+func (w *warp) tracePoison(o *op, mask uint32) {
+	f, r := &w.block.frame, &w.block.outcome
+	for i := range o.results {
+		f.out[i] = &r.trialValues[i]
+		r.undefined[i] = vec{}
+	}
+	for fill := range fillCount {
+		w.gather(o, f)
+		poisonedValues := w.fillSources(o, fill, mask)
+		for i, t := range o.predSources {
+			pattern := [fillCount]uint32{0, allLanes, -uint32(i & 1)}[fill]
+			f.predIn[i] = choose(w.predicatePoison[t.index], pattern^t.invert, f.predIn[i])
+		}
+		o.evaluate(f)
+		r.noteChanges(o, f)
+		if o.compares && fill == fillNoise {
+			f.invertCompare = poisonedValues
+			o.formula(f)
+			f.invertCompare = 0
+			r.noteChanges(o, f)
+		}
+	}
+	for i := range o.results {
+		r.poison[i] = ^r.undefined[i].equal(0)
+	}
+}
+
+// fillSources points the frame at copies of the poisoned sources, with their undefined bits filled in.
+func (w *warp) fillSources(o *op, fill int, mask uint32) (poisoned uint32) {
+	f, r := &w.block.frame, &w.block.outcome
+	for i, s := range o.sources {
+		poison := w.poison[s.slot] & mask
+		if poison == 0 {
+			continue
+		}
+		poisoned |= poison
+		pattern := [fillCount]uint32{0, ^uint32(0), uint32(arith.Scramble(uint64(s.slot)))}[fill]
+		trial, undefined := &r.trialSources[i], &w.undefined[s.slot]
+		*trial = *f.in[i]
+		for lane := range lanes(poison) {
+			trial[lane] = choose(undefined[lane], pattern, trial[lane])
+		}
+		f.in[i] = trial
+	}
+	return poisoned
+}
+
+func (r *outcome) noteChanges(o *op, f *frame) {
+	for i := range o.results {
+		undefined := &r.undefined[i]
+		first := &r.values[i]
+		trial := &r.trialValues[i]
+		for lane := range undefined {
+			undefined[lane] |= first[lane] ^ trial[lane]
+		}
+	}
+	for i := range o.predResults {
+		r.predPoison[i] |= r.preds[i] ^ f.predOut[i]
+	}
+}
+
+// setResultsUndefined poisons what a pure instruction may or may not have written.
+func (w *warp) setResultsUndefined(o *op, mask uint32) {
+	for _, slot := range o.results {
+		w.setUndefined(slot, mask)
+	}
+	for _, index := range o.predResults {
+		w.predicatePoison[index] |= mask
+	}
+}
