@@ -104,7 +104,8 @@ func match(all bool, words int) formula {
 	}
 }
 
-// toUniform is R2UR. It takes one lane's value, and its predicate tells the lanes that hold another.
+// toUniform is R2UR. It takes one lane's value, and its predicate tells the lanes that hold another. Without the
+// predicate, code must not depend on which lane that is, so the bits in which lanes differ are undefined.
 func (t *translator) toUniform() formula {
 	hasPredResult, accumulates := t.writesPredicate(), t.mods.Has(sass.Alt)
 	if hasPredResult && accumulates {
@@ -120,7 +121,10 @@ func (t *translator) toUniform() formula {
 		f.predOut[0] = f.mask &^ f.in[0].equal(x)
 		if !hasPredResult && f.predOut[0] != 0 {
 			f.garbage = allLanes
-			f.garbageBits = ^uint32(0)
+			f.garbageBits = 0
+			for lane := range lanes(f.mask) {
+				f.garbageBits |= f.in[0][lane] ^ x
+			}
 		}
 		if accumulates {
 			f.predOut[0] |= f.predIn[0]

@@ -87,3 +87,10 @@ func TestCopiesLandOnlyWhenAwaited(t *testing.T) {
 	first.without(t, "DEPBAR.LE SB0, 0x1").expectFault(t, emulator.Uninitialized)
 	kernel{code: copies + "LDS R4, [R5+0x80]; STG.E [R2.64], R4"}.expectFault(t, emulator.Uninitialized)
 }
+
+// ptxas moves a register to a uniform one when just the half that it needs is uniform.
+func TestR2URKeepsTheBitsOnWhichLanesAgree(t *testing.T) {
+	const move = "LEA R4, R0, 0x1234, 0x10; R2UR UR6, R4; MOV R4, UR6;"
+	kernel{code: move + "LOP3.LUT R4, R4, 0xffff, RZ, 0xc0, !PT; STG.E [R2.64], R4"}.expect(t, always(0x1234))
+	kernel{code: move + "STG.E [R2.64], R4"}.expectFault(t, emulator.Uninitialized)
+}
