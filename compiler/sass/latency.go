@@ -143,6 +143,9 @@ func (m *Model) Timing(op Op, mods Mods) Timing {
 	case CALL, BRX, ARRIVES, SYNCSArrive, SYNCSExch, SYNCSInval:
 		t.r, t.ur = stageUnknown, stageUnknown
 	}
+	if op == PLOP3 && m.sm == 90 {
+		t.p = stagePLogic
+	}
 	return t
 }
 
@@ -161,6 +164,9 @@ func (m *Model) likelyTiming(op Op, mods Mods) Timing {
 		}
 		if op != CS2R {
 			t.LeastStall = 7
+		}
+		if op == LEPC {
+			t.LeastStall = 10 // ptxas never reads its result sooner before sm_90
 		}
 	case ClassFence:
 		if op == ERRBAR {

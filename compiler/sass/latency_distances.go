@@ -47,6 +47,7 @@ const (
 	stagePFromVector // sm_90's R2UR
 	stagePLate
 	stagePGuard
+	stagePLogic // PLOP3, for the scheduler on sm_90
 
 	stageURALU
 	stageURMove
@@ -99,6 +100,14 @@ func (t *stageTable) column(first Stage, distances row, later ...Stage) {
 func (t *stageTable) block(earlier []Stage, distance uint8, later ...Stage) {
 	for _, e := range earlier {
 		t.column(e, row{distance}, later...)
+	}
+}
+
+// copyStage gives one stage the distances of another, as the earlier and as the later.
+func (t *stageTable) copyStage(from, to Stage) {
+	t[to] = t[from]
+	for earlier := range t {
+		t[earlier][to] = t[earlier][from]
 	}
 }
 
@@ -261,7 +270,12 @@ func (d *Distances) addMargins(sm int) {
 	sharePipe(stageHalfCompare, stageALU)
 	sharePipe(stageHalfToSingle, stageFMA)
 	d.WAR.column(stageWideLow, row{4, 4}, stageHalfToSingle)
+	d.RAW[stageALU][stageLate] = 6 // ptxas leaves 4 too, but in the corpus never between SEL and I2F
 	if sm == 90 {
+		for _, t := range [...]*stageTable{&d.RAW, &d.WAW, &d.WAR} {
+			t.copyStage(stagePALU, stagePLogic)
+		}
+		d.RAW[stagePLogic][stagePVote] = 18 // ptxas was never seen to leave less
 		sharePipe(stageHalf, stageFMA)
 		sharePipe(stageFMA, stageFMA)
 		d.WAW.column(stageWideLow, row{4, 4}, stageFMA)
