@@ -45,9 +45,10 @@ type Cache interface {
 
 // Result is a finished compilation.
 type Result struct {
-	Cubin   []byte
-	Kernels []KernelReport // in the cubin's order
-	Sources []SourceReport // one for each source, in order
+	Cubin    []byte
+	Kernels  []KernelReport // in the cubin's order
+	Sources  []SourceReport // one for each source, in order
+	Warnings []string       // about the sources, each with its place
 }
 
 // KernelReport holds the facts about a kernel that the cubin does not.

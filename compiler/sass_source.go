@@ -40,6 +40,7 @@ func addSASS(
 	if err := diag.Join(append(errs, ctx.Err(), err)...); err != nil {
 		return err
 	}
+	result.Warnings = append(result.Warnings, assembler.Warnings...)
 	for _, r := range references {
 		user, imported := sourceOf[r.Use.File], Import{r.Use.Name, sourceOf[r.Definition.File]}
 		if report := &result.Sources[user]; user != imported.Source && !slices.Contains(report.Imports, imported) {

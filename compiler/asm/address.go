@@ -1,6 +1,10 @@
 package asm
 
-import "github.com/rules-cubin/rules_cubin/compiler/sass"
+import (
+	"slices"
+
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+)
 
 // valueOperand returns the operand that may hold a code address or a NaN: the instruction's
 // target, or else its first immediate. It is nil if there is neither.
@@ -36,4 +40,21 @@ func returnAddresses(insts []sass.Inst) map[int]int {
 		}
 	}
 	return moves
+}
+
+// setReturnDistance takes the code from an LEPC to its call. It finds the IADD3 that adds the written number of
+// instructions to the LEPC's result, and makes it add the actual one. It reports false if there is none.
+func setReturnDistance(insts []sass.Inst, written int) bool {
+	counter := insts[0].Args[0]
+	for i := range insts {
+		in := &insts[i]
+		if in.Op != sass.IADD3 || !slices.Contains(in.Args[in.Op.Info().Dsts:], counter) {
+			continue
+		}
+		if distance := valueOperand(in); distance != nil && distance.Value == offsetOf(written) {
+			distance.Value = offsetOf(len(insts))
+			return true
+		}
+	}
+	return false
 }

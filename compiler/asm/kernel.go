@@ -92,7 +92,8 @@ func (r *reader) endKernel() {
 	r.placeParams(k)
 	r.parseInstructions(k)
 	steps := [...]func(*kernel){
-		r.checkTargets, r.moveConstants, r.countResources, r.schedule, r.verify, r.listInstructions, r.encode,
+		r.checkTargets, r.moveConstants, r.countResources, r.dropUnsafeControlCodes,
+		r.schedule, r.verify, r.listInstructions, r.encode,
 	}
 	for _, step := range steps {
 		if len(r.errs) == k.errorsBefore {
@@ -268,7 +269,7 @@ func (r *reader) schedule(k *kernel) {
 	}
 	address := func(name word) uint32 { return offsetOf(k.arrival(r.labelIndex(k, name))) }
 	k.roles = map[int]cubin.Role{}
-	measuring := -1 // an LEPC from which the code counts to a return address
+	r.fixReturnDistances(k, original)
 	for i := range k.statements {
 		s, at := &k.statements[i], k.final(i, &original[i])
 		if to, ok := k.addresses[i]; ok {
@@ -276,14 +277,6 @@ func (r *reader) schedule(k *kernel) {
 		}
 		if k.moved != nil && jumpsByRegister(&original[i]) && len(k.addresses)+len(k.tableEntries) == 0 {
 			r.errorf(s.text, "filling in control codes moved the code, so the addresses that this jumps to must be written as labels")
-		}
-		if original[i].Op == sass.LEPC && original[i].Args[1].Kind == sass.KindNone {
-			measuring = i
-		} else if original[i].Op == sass.CALL && measuring >= 0 {
-			if k.arrival(i+1)-k.final(measuring, &original[measuring]) != i+1-measuring {
-				r.errorf(s.text, "filling in control codes changed this call's distance from its LEPC; write those in between by hand")
-			}
-			measuring = -1
 		}
 		if len(s.targets) > 0 {
 			branch := cubin.IndirectBranch{Offset: offsetOf(at)}
@@ -311,12 +304,36 @@ func (r *reader) schedule(k *kernel) {
 	}
 }
 
+// fixReturnDistances follows each LEPC from which the code counts to a call's return address.
+func (r *reader) fixReturnDistances(k *kernel, original []sass.Inst) {
+	lepc := -1
+	for i := range original {
+		switch in := &original[i]; {
+		case in.Op == sass.LEPC && in.Args[1].Kind == sass.KindNone:
+			lepc = i
+		case in.Op == sass.CALL && lepc >= 0:
+			from := k.final(lepc, &original[lepc])
+			to := k.arrival(i + 1)
+			written := i + 1 - lepc
+			if to-from != written && !setReturnDistance(k.insts[from:to], written) {
+				r.errorf(k.statements[i].text,
+					"filling in control codes changed this call's distance from its LEPC; write those in between by hand")
+			}
+			lepc = -1
+		}
+	}
+}
+
 func jumpsByRegister(in *sass.Inst) bool {
 	return in.Op.Has(sass.Branch) && in.Op != sass.BRA && in.Args[1].IsLiveReg() && !in.Mods.Has(sass.Absolute)
 }
 
+func (r *reader) check(k *kernel) error {
+	return r.verifier.Check(r.Target, verify.Program{Insts: k.insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches})
+}
+
 func (r *reader) verify(k *kernel) {
-	err := r.verifier.Check(r.Target, verify.Program{Insts: k.insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches})
+	err := r.check(k)
 	if hazard := (*verify.Hazard)(nil); errors.As(err, &hazard) {
 		r.errorf(k.statementAt(hazard.Second), "%s: %s", hazard.Kind, hazard.Detail)
 		if hazard.First != hazard.Second {

@@ -19,6 +19,7 @@ import (
 func Disassemble(m *cubin.Module) []byte {
 	l := lister{target: m.Target}
 	l.line(".target %s", m.Target.Name)
+	l.line(".version %d", formatVersion)
 	for i, file := range m.Files {
 		l.line(".file %d %s", i, strconv.Quote(file))
 	}

@@ -25,6 +25,8 @@ type Assembler struct {
 	Options
 	// Module receives what the sources define. It may start with the results of other compilers.
 	Module *cubin.Module
+	// Warnings says what was changed in listings of an earlier release.
+	Warnings []string
 
 	symbols    map[string]*Symbol
 	references []Symbol
@@ -98,6 +100,7 @@ type reader struct {
 	firstFile, firstAddress, constBase int
 
 	targetSeen bool
+	version    int             // of the format; 0 without a .version line
 	constEnd   int             // of this source's constant variables
 	variable   *cubin.Variable // the one that data goes to, if any
 	kernel     *kernel         // the one being read, if any

@@ -172,6 +172,7 @@ func TestUnknownWordIsListedAndRefused(t *testing.T) {
 var faults = []struct{ text, want string }{
 	{"^.kernel k", "starts with its architecture"},
 	{".target ^sm_90", "not written for sm_86"},
+	{".target sm_86\n.version ^3", "up to version 2"},
 	{".target ^sm_75", "unknown architecture"},
 	{".target sm_86\n.kernel k\n.param 8\n.param 4 offset=^4\nEXIT ;", "next place for this parameter is offset 8"},
 	{".target sm_86\n.kernel k\n.param 4 align=^12\nEXIT ;", "power of two"},

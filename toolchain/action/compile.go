@@ -51,6 +51,7 @@ func compile(v *invocation) error {
 		return err
 	}
 	v.write(f.output, result.Cubin)
+	warnings = append(warnings, result.Warnings...)
 	if b.manifest == "" && b.resources == "" && !f.verbose && !f.warnSpills && !f.warnLocalMemory {
 		return f.warn(v, warnings)
 	}

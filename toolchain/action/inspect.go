@@ -21,6 +21,7 @@ func (v *invocation) readCode(paths []string) (all []*cubin.Module, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		v.audit(path, data)
 		all = append(all, modules...)
 	}
 	return all, nil

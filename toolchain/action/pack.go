@@ -25,6 +25,7 @@ func (v *invocation) readCubins(paths []string) (images [][]byte, modules []*cub
 		if images[i], modules[i], err = v.readCubin(path); err != nil {
 			return nil, nil, err
 		}
+		v.audit(path, images[i])
 	}
 	return images, modules, nil
 }
@@ -67,6 +68,7 @@ func bundle(v *invocation) error {
 		if err != nil {
 			return err
 		}
+		v.audit(path, data)
 		entry := describeEntry(labels[i], module, data)
 		key, sum := [2]string{entry.GetLabel(), entry.GetTarget()}, entry.GetCubin().GetSha256()
 		switch listed[key] {

@@ -12,6 +12,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 	manifestpb "github.com/rules-cubin/rules_cubin/proto/manifest"
+	"github.com/rules-cubin/rules_cubin/toolchain/audit"
 	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
@@ -23,11 +24,16 @@ func verifyFiles(v *invocation) error {
 	}
 	var errs []error
 	for _, path := range paths {
-		if summary, err := v.verifyFile(path, *root); err != nil {
+		warned := v.stderr.Len()
+		summary, err := v.verifyFile(path, *root)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", path, err))
-		} else {
-			fmt.Fprintf(&v.stdout, "%s: ok: %s\n", path, summary)
+			continue
 		}
+		if v.stderr.Len() > warned {
+			summary += "; but the code has a hazard, and must be rebuilt"
+		}
+		fmt.Fprintf(&v.stdout, "%s: ok: %s\n", path, summary)
 	}
 	return errors.Join(errs...)
 }
@@ -81,12 +87,21 @@ func verifyCode(data []byte) (summary string, err error) {
 	}
 	kernels := 0
 	for _, m := range modules {
-		if err := verify.Module(m); err != nil {
+		err := verify.Module(m)
+		if errors.As(err, new(*verify.Hazard)) {
+			err = fmt.Errorf("%w\n%s", err, audit.Remedy)
+		}
+		if err != nil {
 			return "", err
 		}
 		kernels += len(m.Kernels)
 	}
 	return "no hazard in " + count(kernels, "kernel"), nil
+}
+
+// audit warns of the hazards in a stored cubin or fatbin.
+func (v *invocation) audit(path string, image []byte) {
+	v.stderr.WriteString(audit.Warning(path, image))
 }
 
 func count(n int, noun string) string {
@@ -112,10 +127,12 @@ func (v *invocation) readRecordedCubin(dir string, file *manifestpb.File) ([]byt
 	if file.GetPath() == "" {
 		return nil, nil, errors.New("it names no cubin")
 	}
-	data, err := v.readRecorded(filepath.Join(dir, file.GetPath()), file.GetSha256(), file.GetSize())
+	path := filepath.Join(dir, file.GetPath())
+	data, err := v.readRecorded(path, file.GetSha256(), file.GetSize())
 	if err != nil {
 		return nil, nil, err
 	}
+	v.audit(path, data)
 	m, err := cubin.Describe(data)
 	return data, m, err
 }

@@ -11,6 +11,7 @@ import (
 
 	recipepb "github.com/rules-cubin/rules_cubin/proto/recipe"
 	telemetrypb "github.com/rules-cubin/rules_cubin/proto/telemetry"
+	"github.com/rules-cubin/rules_cubin/toolchain/audit"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/recipe"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/telemetry"
@@ -32,7 +33,7 @@ func execute(ctx context.Context, s *settings, stdout, stderr io.Writer) (starte
 		return false, recipeErr
 	}
 
-	session, err := s.openSession(message)
+	session, err := s.openSession(message, stderr)
 	if err != nil {
 		return false, err
 	}
@@ -106,8 +107,8 @@ func readRecipe(path string) ([]byte, *recipepb.Recipe, error) {
 	return text, message, nil
 }
 
-// openSession loads the cubin.
-func (s *settings) openSession(message *recipepb.Recipe) (session *launch.Session, err error) {
+// openSession loads the cubin. The emulator does not model time, so a hazard would pass unseen without a warning.
+func (s *settings) openSession(message *recipepb.Recipe, stderr io.Writer) (session *launch.Session, err error) {
 	paths := s.cubins
 	if len(paths) == 0 {
 		if message.Cubin == "" {
@@ -118,6 +119,9 @@ func (s *settings) openSession(message *recipepb.Recipe) (session *launch.Sessio
 	images := make([][]byte, len(paths))
 	for i, path := range paths {
 		if images[i], err = readFile(path, recipe.MaxFileBytes); err != nil {
+			return nil, err
+		}
+		if _, err := io.WriteString(stderr, audit.Warning(path, images[i])); err != nil {
 			return nil, err
 		}
 	}
