@@ -276,10 +276,10 @@ func (f *Func) NormalizeLoops() {
 			}
 		}
 		if entries > 1 {
-			f.Funnel(h, func(p BlockID) bool { return !inside(p) })
+			f.SplitPredecessors(h, func(p BlockID) bool { return !inside(p) })
 		}
 		if latches > 1 {
-			f.Funnel(h, inside)
+			f.SplitPredecessors(h, inside)
 		}
 		changed = changed || entries > 1 || latches > 1
 	}

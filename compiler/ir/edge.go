@@ -147,8 +147,8 @@ func (f *Func) splitEdge(to BlockID, edge int) {
 	m.Code = append(m.Code, f.NewValue(Inst{Op: Jump, Block: mid}))
 }
 
-// Funnel leads the edges into to that come from the chosen predecessors through one new block, and returns it.
-func (f *Func) Funnel(to BlockID, chosen func(pred BlockID) bool) BlockID {
+// SplitPredecessors leads the edges into to from the chosen predecessors through one new block, and returns it.
+func (f *Func) SplitPredecessors(to BlockID, chosen func(pred BlockID) bool) BlockID {
 	mid := f.NewBlock()
 	var inner, outer []Arg
 	preds := f.Blocks[to].Preds

@@ -21,7 +21,7 @@ func (f *Func) nestSharedHeaders() {
 		early := func(b BlockID) bool { return f.InLoop(b, loop) && f.scratch[b] == 0 }
 		late := func(b BlockID) bool { return f.InLoop(b, loop) && f.scratch[b] != 0 }
 		if slices.ContainsFunc(preds, early) && slices.ContainsFunc(preds, late) {
-			f.Funnel(header, func(b BlockID) bool { return !early(b) })
+			f.SplitPredecessors(header, func(b BlockID) bool { return !early(b) })
 			changed = true
 		}
 	}

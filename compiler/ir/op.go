@@ -136,6 +136,7 @@ const (
 	pure
 	arithmetic // instruction selection or expansion has to replace it
 	commutative
+	idempotent
 	shift
 	call
 	terminator
@@ -166,12 +167,12 @@ var ops = [firstMachine]struct {
 	MulHiS:   {"mulhi.s", computes | commutative},
 	MulWideU: {"mulwide.u", computes | commutative},
 	MulWideS: {"mulwide.s", computes | commutative},
-	MinU:     {"min.u", computes | commutative},
-	MinS:     {"min.s", computes | commutative},
-	MaxU:     {"max.u", computes | commutative},
-	MaxS:     {"max.s", computes | commutative},
-	And:      {"and", computes | commutative},
-	Or:       {"or", computes | commutative},
+	MinU:     {"min.u", computes | commutative | idempotent},
+	MinS:     {"min.s", computes | commutative | idempotent},
+	MaxU:     {"max.u", computes | commutative | idempotent},
+	MaxS:     {"max.s", computes | commutative | idempotent},
+	And:      {"and", computes | commutative | idempotent},
+	Or:       {"or", computes | commutative | idempotent},
 	Xor:      {"xor", computes | commutative},
 	Not:      {"not", computes},
 	Shl:      {"shl", computes | shift},
@@ -226,6 +227,9 @@ func (op Op) IsCall() bool { return op.has(call) }
 
 // Commutes reports whether the two arguments of a generic operation may swap.
 func (op Op) Commutes() bool { return op.has(commutative) }
+
+// IsIdempotent reports whether a generic operation on two equal arguments gives that argument.
+func (op Op) IsIdempotent() bool { return op.has(idempotent) }
 
 // Cond is an integer comparison: the set of orderings for which it holds.
 type Cond uint8

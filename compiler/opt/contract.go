@@ -12,27 +12,30 @@ var fusions = [sass.NumOps]struct{ multiply, fused sass.Op }{
 	sass.HADD2: {sass.HMUL2, sass.HFMA2},
 }
 
-// Contract fuses multiplies into adds where both allow it, and where the multiply then disappears.
+// Contract fuses multiplies into adds where both allow it. A multiply is fused only if all its uses could
+// absorb it, since it would otherwise stay, and keep its factors live for longer too.
 func (o *Optimizer) Contract() {
 	o.uses = o.CountUses(o.uses)
-	o.tally = ir.Zeroed(o.tally, len(o.Insts))
+	o.fusible = ir.Zeroed(o.fusible, len(o.Insts))
 	o.work = o.work[:0]
 	for _, b := range o.Order {
 		for _, v := range o.Blocks[b].Code {
-			if in := o.Inst(v); in.Flags&ir.Contract != 0 && fusions[in.Op.Sass()].fused != sass.Invalid && len(o.Args(v)) == 2 {
-				o.work = append(o.work, v)
-				for _, a := range o.Args(v) {
-					if o.productOf(v, a) != ir.None {
-						o.tally[a.Value]++
-					}
+			if !o.isContractibleAdd(v) {
+				continue
+			}
+			o.work = append(o.work, v)
+			for _, a := range o.Args(v) {
+				if o.productOf(v, a) != ir.None {
+					o.fusible[a.Value]++
 				}
 			}
 		}
 	}
 	for _, v := range o.work {
+		// Of two products, the one with fewer uses is the likelier to disappear.
 		args, best := o.Args(v), -1
 		for i, a := range args {
-			if o.tally[a.Value] == o.uses[a.Value] && o.productOf(v, a) != ir.None &&
+			if o.fusible[a.Value] == o.uses[a.Value] && o.productOf(v, a) != ir.None &&
 				(best < 0 || o.uses[a.Value] < o.uses[args[best].Value]) {
 				best = i
 			}
@@ -43,10 +46,15 @@ func (o *Optimizer) Contract() {
 	}
 }
 
+func (o *Optimizer) isContractibleAdd(v ir.Value) bool {
+	in := o.Inst(v)
+	return in.Flags&ir.Contract != 0 && fusions[in.Op.Sass()].fused != sass.Invalid && len(o.Args(v)) == 2
+}
+
 // productOf returns the multiply behind an argument of an add, if the two can fuse.
 func (o *Optimizer) productOf(add ir.Value, a ir.Arg) ir.Value {
 	product := a.Value
-	if lo, hi, ok := o.operandsOf(product, ir.Pack); ok && hi == lo+1 {
+	if lo, hi, ok := o.operandsOf(product, ir.Pack); ok && hi == lo+1 { // the two results of a DMUL
 		product = lo
 	}
 	sum, in := o.Inst(add), o.Inst(product)
@@ -56,13 +64,14 @@ func (o *Optimizer) productOf(add ir.Value, a ir.Arg) ir.Value {
 	}
 	// A swizzle of the product carries over if the factors have it too.
 	swizzle := a.Flags &^ sass.Neg
-	if factors := o.Args(product); swizzle != 0 && (swizzle != sass.H0H0 ||
-		factors[0].Flags&(sass.H0H0|sass.H1H1) == 0 || factors[1].Flags&(sass.H0H0|sass.H1H1) == 0) {
+	repeatsHalf := func(factor int) bool { return o.Args(product)[factor].Flags&(sass.H0H0|sass.H1H1) != 0 }
+	if swizzle != 0 && (swizzle != sass.H0H0 || !repeatsHalf(0) || !repeatsHalf(1)) {
 		return ir.None
 	}
 	return product
 }
 
+// fuse applies x*y + addend => fma(x, y, addend) to add, in which term is the product.
 func (o *Optimizer) fuse(add ir.Value, term, addend ir.Arg) {
 	factors := o.Args(o.productOf(add, term))
 	x, y := factors[0], factors[1]

@@ -6,42 +6,46 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
 
-// RemoveDead deletes the instructions that no side effect depends on.
+// RemoveDead deletes the instructions that no side effect depends on. It marks and sweeps, so unused cycles go too.
 func (o *Optimizer) RemoveDead() {
-	used, work := ir.Zeroed(o.marks, len(o.Insts)), o.work[:0]
-	use := func(v ir.Value) {
-		for _, a := range o.Args(v) {
-			used[o.Def(a.Value)] = true
-		}
-	}
+	live := ir.Zeroed(o.live, len(o.Insts))
+	o.live = live
+	o.work = o.work[:0]
 	// Definitions precede their uses, so one backward sweep finds all that does not hang on a back edge.
 	for _, b := range slices.Backward(o.Order) {
 		for _, v := range slices.Backward(o.Blocks[b].Code) {
-			if !used[v] && o.IsRemovable(v) {
+			if !live[v] && o.IsRemovable(v) {
 				continue
 			}
-			used[v] = true
+			live[v] = true
 			if o.Op(v) == ir.Phi {
-				work = append(work, v)
-			} else {
-				use(v)
+				o.work = append(o.work, v)
+				continue
 			}
-		}
-		for len(work) > 0 {
-			v := work[len(work)-1]
-			work = work[:len(work)-1]
 			for _, a := range o.Args(v) {
-				def := o.Def(a.Value)
-				if home := o.Inst(def).Block; !used[def] && home != ir.NoBlock && o.Nodes[home].Index >= o.Nodes[b].Index {
-					work = append(work, def)
-				}
-				used[def] = true
+				live[o.Def(a.Value)] = true
 			}
 		}
+		o.markThroughPhis(b)
 	}
 	for _, b := range o.Order {
-		o.Blocks[b].Code = slices.DeleteFunc(o.Blocks[b].Code, func(v ir.Value) bool { return !used[v] })
+		o.Blocks[b].Code = slices.DeleteFunc(o.Blocks[b].Code, func(v ir.Value) bool { return !live[v] })
 	}
-	o.marks = used
-	o.work = work
+}
+
+// markThroughPhis marks what the live phis of b, which are in o.work, depend on.
+// It follows the arguments only in blocks that the sweep has passed, since it will reach the others.
+func (o *Optimizer) markThroughPhis(b ir.BlockID) {
+	for len(o.work) > 0 {
+		v := o.work[len(o.work)-1]
+		o.work = o.work[:len(o.work)-1]
+		for _, a := range o.Args(v) {
+			def := o.Def(a.Value)
+			home := o.Inst(def).Block
+			if !o.live[def] && home != ir.NoBlock && o.Nodes[home].Index >= o.Nodes[b].Index {
+				o.work = append(o.work, def)
+			}
+			o.live[def] = true
+		}
+	}
 }

@@ -1,5 +1,20 @@
 package opt
 
+// Promotion of the frame to registers: scalar replacement of aggregates, then SSA construction.
+// Front ends leave an array in local memory if its index is not constant, and local memory is as far away as global.
+// After inlining and unrolling most such indexes are constants, or have only a few possible values.
+//
+// Each word of the frame becomes a variable. A load reads it, a store assigns it, and ir.Variables places the phis.
+// An access to part of a word becomes a PRMT. One with a run-time index becomes a chain of selects over
+// the places that the index's known bits allow (known.go). If r1 is 0 or 4, and w0 and w1 hold the first two words:
+//
+//	r2 = add sp, r1                 p4 = compare.eq r1, 4
+//	r3 = LDL [r2]             =>    r3 = select p4, w1, w0
+//
+// The IR does not say where one PTX variable ends and the next starts, so it is the whole frame or nothing.
+// The condition is that the frame's address does not escape: the stack pointer, alone or plus one index, is only
+// ever the base of a local load or store. No other access can then reach the frame, short of going out of bounds.
+
 import (
 	"math/bits"
 
@@ -7,28 +22,25 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-const (
-	// maxPromotedWords is the largest frame that moves to registers.
-	maxPromotedWords = 64
-	// maxChoices is how many places a run-time index may choose among, at two instructions each.
-	maxChoices = 8
-	// accessCost is what a local load or store is worth in plain instructions.
-	accessCost = 4
-)
-
 // frameAccess is a load or a store at offset + index in the frame.
 type frameAccess struct {
 	index        ir.Value // None for 0
-	offset, size int
-	// The index is one of count values, stride apart.
+	offset, size int      // in bytes
+	// The index is one of count values, stride apart from lowest on.
 	lowest, stride, count int
 }
 
+// words returns how many words the access touches at any one index.
+func (a *frameAccess) words() int { return max(a.size/wordBytes, 1) }
+
+// gain returns how many instructions promotion saves. Each further place takes a comparison, and a select a word.
+func (a *frameAccess) gain() int { return localAccessCost - (a.count-1)*(1+a.words()) }
+
 // PromoteFrame keeps the words of a small frame in registers, if its address goes nowhere but into
-// loads and stores. It reports whether it did.
+// loads and stores. It reports whether it did. It reads the known bits of the last Simplify.
 func (o *Optimizer) PromoteFrame() bool {
-	words := int(o.FrameBytes+3) / 4
-	if words == 0 || words > maxPromotedWords || !o.frameStaysPrivate() {
+	words := int(o.FrameBytes+wordBytes-1) / wordBytes
+	if words == 0 || words > maxPromotedWords || !o.worthPromoting() {
 		return false
 	}
 	o.variables.Reset(o.Func)
@@ -54,19 +66,21 @@ func (o *Optimizer) PromoteFrame() bool {
 // frameIndex returns what is added to the stack pointer to give v. That is None for the pointer itself.
 func (o *Optimizer) frameIndex(v ir.Value) (index ir.Value, ok bool) {
 	if x, y, ok := o.operandsOf(v, ir.Add); ok && (o.Op(x) == ir.StackPointer) != (o.Op(y) == ir.StackPointer) {
-		return x + y - o.StackPointer(), true
+		return other(x, y, o.StackPointer()), true
 	}
 	return ir.None, o.Op(v) == ir.StackPointer
 }
 
-// frameStaysPrivate reports whether every use of the frame can be promoted, and whether that pays.
-func (o *Optimizer) frameStaysPrivate() bool {
+// worthPromoting reports whether every use of the frame can be promoted, and whether that pays.
+func (o *Optimizer) worthPromoting() bool {
 	var gain float32
 	for _, b := range o.Order {
 		for _, v := range o.Blocks[b].Code {
-			args := o.Args(v)
+			args := o.Args(v) // those that must not be addresses in the frame
 			if a, ok := o.frameAccessOf(v); ok {
-				args, gain = args[1:], gain+float32(o.Frequency(b)*float32(accessCost-(a.count-1)*(1+max(a.size/4, 1))))
+				args = args[1:]
+				// The conversion keeps Go from fusing the multiply and the add, which only some hosts would do.
+				gain += float32(o.Frequency(b) * float32(a.gain()))
 			} else if index, ok := o.frameIndex(v); ok {
 				args = []ir.Arg{{Value: index}}
 			}
@@ -80,6 +94,7 @@ func (o *Optimizer) frameStaysPrivate() bool {
 	return gain >= 0
 }
 
+// frameAccessOf describes v, if it is an access to the frame that can be promoted.
 func (o *Optimizer) frameAccessOf(v ir.Value) (a frameAccess, ok bool) {
 	in := o.Inst(v)
 	if !in.Op.Is(sass.LDL) && !in.Op.Is(sass.STL) || in.Flags&ir.Volatile != 0 {
@@ -87,9 +102,7 @@ func (o *Optimizer) frameAccessOf(v ir.Value) (a frameAccess, ok bool) {
 	}
 	a.size = in.Mods().Bytes()
 	a.count = 1
-	if offset := o.SlotArg(v, ir.FirstSource(in.Op.Sass())+ir.OffsetAfterBase); offset != nil {
-		a.offset = int(int32(o.Inst(offset.Value).Aux))
-	}
+	a.offset = int(o.addressOffset(v))
 	a.index, ok = o.frameIndex(o.Arg(v, 0))
 	if !ok || a.offset < 0 || a.offset%a.size != 0 || a.offset+a.size > int(o.FrameBytes) {
 		return a, false
@@ -97,62 +110,82 @@ func (o *Optimizer) frameAccessOf(v ir.Value) (a frameAccess, ok bool) {
 	if a.index == ir.None {
 		return a, true
 	}
-	// An index that may be negative can reach the places below the offset too.
-	possible := o.maxOf(a.index)
-	a.stride = max(1<<min(bits.TrailingZeros64(possible), 30), a.size)
+	possible := o.possibleBits(a.index)
+	const maxStrideBits = 30 // an index that is known to be 0 has 64 trailing zeros
+	a.stride = max(1<<min(bits.TrailingZeros64(possible), maxStrideBits), a.size)
 	last := min(a.offset+int(possible), int(o.FrameBytes)-a.size)
+	// An index that may be negative can reach the places below the offset too.
 	if !o.nonNegative(a.index) {
 		a.lowest = a.offset%a.stride - a.offset
 	}
 	a.count = (last-a.offset-a.lowest)/a.stride + 1
-	return a, a.count*max(a.size/4, 1) <= maxChoices
+	return a, a.count*a.words() <= maxChoices
 }
 
+// promote replaces the access v by uses of the variables, of which first holds word 0 of the frame.
 func (o *Optimizer) promote(v ir.Value, a frameAccess, first ir.Var) {
-	var loaded [maxVectorBytes / 4]ir.Value
+	var loaded [maxVectorBytes / wordBytes]ir.Value
 	for choice := range a.count {
-		distance, chosen := a.lowest+choice*a.stride, o.Bool(true)
+		index := a.lowest + choice*a.stride
+		chosen := o.Bool(true)
 		if a.count > 1 {
-			chosen = o.Compare(ir.Equal, a.index, o.Const32(uint32(distance)))
+			chosen = o.Compare(ir.Equal, a.index, o.Const32(uint32(index)))
 		}
-		for word := range max(a.size/4, 1) {
-			at := a.offset + distance + 4*word
-			x := first + ir.Var(at/4)
-			old := o.variables.GetIn(o.Block, x)
+		for word := range a.words() {
+			at := a.offset + index + wordBytes*word
+			variable := first + ir.Var(at/wordBytes)
+			old := o.variables.GetIn(o.Block, variable)
 			if o.Op(v).Is(sass.STL) {
-				o.variables.SetIn(o.Block, x, o.Select(o.andGuard(chosen, v), o.insert(old, o.storedWord(v, word), at%4, a.size), old))
+				happens := o.andGuard(chosen, v)
+				stored := o.insertBytes(old, o.storedWord(v, word), at%wordBytes, a.size)
+				o.variables.SetIn(o.Block, variable, o.Select(happens, stored, old))
 				continue
 			}
-			value := o.extract(old, at%4, o.Inst(v).Mods())
+			value := o.extractBytes(old, at%wordBytes, o.Inst(v).Mods())
 			if choice > 0 {
 				value = o.Select(chosen, value, loaded[word])
 			}
 			loaded[word] = value
 		}
 	}
-	for r := range ir.Value(o.Inst(v).Results) {
-		o.Replace(v+r, loaded[r])
+	for i := range ir.Value(o.Inst(v).Results) {
+		o.Replace(v+i, loaded[i])
 	}
 }
 
-// insert returns word with size bytes, from the given one on, replaced by the low bytes of part.
-func (o *Optimizer) insert(word, part ir.Value, at, size int) ir.Value {
-	if size >= 4 {
+// insertBytes returns word with size bytes, from the given one on, replaced by the low bytes of part.
+func (o *Optimizer) insertBytes(word, part ir.Value, at, size int) ir.Value {
+	if size >= wordBytes {
 		return part
 	}
-	mask := uint32(1)<<(4*size) - 1
-	return o.Simple(sass.PRMT, 0, word, o.Const32(0x3210&^(mask<<(4*at))|0x54&mask<<(4*at)), part)
+	var selector uint32
+	for i := range wordBytes {
+		nibble := i
+		if at <= i && i < at+size {
+			nibble = nibbleHigh | (i - at)
+		}
+		selector |= uint32(nibble) << (4 * i)
+	}
+	return o.Simple(sass.PRMT, 0, word, o.Const32(selector), part)
 }
 
-// extract returns what a load of the given type gives, from the given byte of a word on.
-func (o *Optimizer) extract(word ir.Value, at int, load sass.Mods) ir.Value {
-	size, fill := load.Bytes(), uint32(4)
-	if size >= 4 {
+// extractBytes returns what a load of the given type gives, from the given byte of a word on.
+func (o *Optimizer) extractBytes(word ir.Value, at int, load sass.Mods) ir.Value {
+	size := load.Bytes()
+	if size >= wordBytes {
 		return word
 	}
+	fill := nibbleHigh // a byte of the second word, which is zero
 	if load.Type() == sass.S8 || load.Type() == sass.S16 {
-		fill = uint32(at+size-1) | 8
+		fill = nibbleSign | (at + size - 1)
 	}
-	mask := uint32(1)<<(4*size) - 1
-	return o.Simple(sass.PRMT, 0, word, o.Const32(0x3210>>(4*at)&mask|0x1111*fill&^mask), o.Const32(0))
+	var selector uint32
+	for i := range wordBytes {
+		nibble := fill
+		if i < size {
+			nibble = at + i
+		}
+		selector |= uint32(nibble) << (4 * i)
+	}
+	return o.Simple(sass.PRMT, 0, word, o.Const32(selector), o.Const32(0))
 }

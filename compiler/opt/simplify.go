@@ -1,29 +1,43 @@
 package opt
 
-import (
-	"slices"
+// Simplification. Lowering translates each PTX instruction alone, and expansion and unrolling leave
+// more of the same: arithmetic on constants, conversions that cancel, and equal values computed twice.
+//
+// Simplify is dominator-based value numbering (Briggs, Cooper and Simpson) with folding on the way.
+// It sweeps the blocks in an order that has each after its dominators, and rebuilds their code.
+// Each instruction goes through simplifyInst:
+//
+//  1. The rules of fold*.go may find a simpler value for it.
+//  2. Its known bits are recorded (known.go). If all are zero, it is the constant 0.
+//  3. If an equivalent instruction dominates it (number.go), that one takes its place.
+//  4. Otherwise it stays.
+//
+// The invariant is that an instruction's arguments are simplified before it is, apart from those
+// that reach a phi by a back edge. A rule makes new instructions only through build and its helpers,
+// which put them through the same steps at once. So rules compose without a work list:
+//
+//	r2 = add r1, 3
+//	r3 = add r2, 4           (x + c) + d => x + (c+d), which builds add r1, 7
+//	r4 = add r1, 7           equivalent to that
+//	r5 = sub r3, r4          x - x => 0
+//	p6 = compare.eq r5, 0    constants, so true
+//	branch p6 -> L1, L2      becomes jump -> L1
+//
+// Nothing bounds that recursion but the rules themselves: no rule may undo another.
+// What loses its last use, as r2 does here, is left for RemoveDead.
 
+import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// maxRounds bounds how often folded branches make Simplify start again.
-const maxRounds = 4
-
 // Simplify folds constants and identities, merges equal values, and removes branches that always go one way.
+// It leaves the known bits of every value for the passes that follow.
 func (o *Optimizer) Simplify() {
-	for range maxRounds {
-		o.resetNumbersFor(len(o.Insts))
+	for range maxSimplifyRounds {
+		o.numbers.reset(len(o.Insts))
 		for _, b := range o.Order {
-			for _, v := range o.Rebuild(b) {
-				o.Line = o.Inst(v).Line
-				o.ResolveArgs(v)
-				if with := o.settle(v); with != v && with != ir.None {
-					for r := range ir.Value(o.Inst(v).Results) {
-						o.Replace(v+r, with+r)
-					}
-				}
-			}
+			o.simplifyBlock(b)
 		}
 		o.ResolvePhis()
 		if !o.foldBranches() {
@@ -33,50 +47,69 @@ func (o *Optimizer) Simplify() {
 	}
 }
 
-// settle returns a value that equals v. If it finds no better one, it appends v to the current block.
-func (o *Optimizer) settle(v ir.Value) ir.Value {
+func (o *Optimizer) simplifyBlock(b ir.BlockID) {
+	for _, v := range o.Rebuild(b) {
+		o.Line = o.Inst(v).Line
+		o.ResolveArgs(v)
+		with := o.simplifyInst(v)
+		if with == v || with == ir.None {
+			continue
+		}
+		for i := range ir.Value(o.Inst(v).Results) {
+			o.Replace(v+i, with+i)
+		}
+	}
+}
+
+// simplifyInst returns a value that equals v. If it finds no better one, it appends v to the current block.
+// It returns None if v is gone and its results have been replaced one by one.
+func (o *Optimizer) simplifyInst(v ir.Value) ir.Value {
+	with := ir.None
 	switch op := o.Op(v); {
 	case op == ir.Phi:
-		if with := o.foldPhi(v); with != ir.None {
-			return with
-		}
+		with = o.foldPhi(v)
 	case op == ir.Branch:
 		o.absorbNot(&o.Args(v)[0])
 	case op.IsMachine():
-		if !o.foldGuard(v) || op.Is(sass.LDC) && o.foldConstantLoad(v) {
+		if !o.foldGuard(v) {
 			return ir.None
 		}
-		if with := o.foldMachine(v); with != ir.None {
-			return with
+		if op.Is(sass.LDC) && o.foldConstantLoad(v) {
+			return ir.None
 		}
-	case op < ir.Call && op != ir.Params:
-		if with := o.fold(v); with != ir.None {
-			return with
-		}
+		with = o.foldMachine(v)
+	case op.IsArithmetic(), op == ir.Copy:
+		with = o.fold(v)
 	}
-	if t := o.Type(v); o.recordZeros(v) == t.Mask() && o.Inst(v).Results == 1 && o.IsPure(v) {
+	if with != ir.None {
+		return with
+	}
+	t := o.Type(v)
+	zeros := o.recordKnownZeros(v)
+	pure := o.IsPure(v)
+	if pure && zeros == t.Mask() && o.Inst(v).Results == 1 {
 		return o.Const(t, 0)
 	}
-	if o.IsPure(v) || o.IsInvariantLoad(v) {
-		if twin := o.number(v); twin != v {
-			return twin
+	if pure || o.IsInvariantLoad(v) {
+		if equivalent := o.number(v); equivalent != v {
+			return equivalent
 		}
 	}
 	o.Blocks[o.Block].Code = append(o.Blocks[o.Block].Code, v)
 	return v
 }
 
-// build returns the simplest value for a generic operation.
-func (o *Optimizer) build(op ir.Op, t ir.Type, aux uint64, values ...ir.Value) ir.Value {
-	v := o.Emit(op, t, aux, values...)
-	return o.resettle(v)
-}
-
-// resettle simplifies the instruction that was appended last.
-func (o *Optimizer) resettle(v ir.Value) ir.Value {
+// simplifyLast is simplifyInst for the instruction v that has just been appended.
+func (o *Optimizer) simplifyLast(v ir.Value) ir.Value {
 	code := &o.Blocks[o.Block].Code
 	*code = (*code)[:len(*code)-1]
-	return o.settle(v)
+	return o.simplifyInst(v)
+}
+
+// build returns the simplest value for a generic operation. It and the helpers below are
+// the simplifying counterparts of the emitter's Emit, Unary, Binary, Compare and Select.
+func (o *Optimizer) build(op ir.Op, t ir.Type, aux uint64, values ...ir.Value) ir.Value {
+	return o.simplifyLast(o.Emit(op, t, aux, values...))
 }
 
 func (o *Optimizer) unary(op ir.Op, x ir.Value) ir.Value {
@@ -90,48 +123,21 @@ func (o *Optimizer) binary(op ir.Op, x, y ir.Value) ir.Value {
 // binaryConst applies op to x and a constant of the type that op expects.
 func (o *Optimizer) binaryConst(op ir.Op, x ir.Value, c uint64) ir.Value {
 	t := o.Type(x)
-	if op >= ir.Shl && op <= ir.ShrS {
+	if op.IsShift() {
 		t = ir.B32
 	}
 	return o.binary(op, x, o.Const(t, c))
 }
 
-func (o *Optimizer) resetNumbersFor(values int) {
-	size := 64
-	for size < 2*values {
-		size *= 2
-	}
-	o.numbers = ir.Zeroed(o.numbers, size)
-	o.counted = 0
+func (o *Optimizer) compare(c ir.Cond, x, y ir.Value) ir.Value {
+	return o.build(ir.Compare, ir.Pred, uint64(c), x, y)
 }
 
-// number returns an equal value that is available in the current block, or enters v as that value.
-func (o *Optimizer) number(v ir.Value) ir.Value {
-	const multiplier = 0x9e3779b97f4a7c15
-	in, args := o.Inst(v), o.Args(v)
-	hash := (in.Aux ^ in.Aux>>29 ^ uint64(in.Op)<<20) * multiplier
-	for _, a := range args {
-		hash = (hash ^ hash>>32 + uint64(a.Value) + uint64(a.Flags)<<32) * multiplier
-	}
-	for i := hash >> 33; ; i++ {
-		slot := &o.numbers[i&uint64(len(o.numbers)-1)]
-		if *slot == ir.None {
-			if o.counted < len(o.numbers)*3/4 {
-				*slot = v
-				o.counted++
-			}
-			return v
-		}
-		if twin := o.Inst(*slot); twin.Op == in.Op && twin.Aux == in.Aux && twin.Type == in.Type && twin.Flags == in.Flags &&
-			twin.Results == in.Results && twin.Slot == in.Slot && slices.Equal(o.Args(*slot), args) {
-			if !o.Dominates(twin.Block, o.Block) {
-				*slot = v
-			}
-			return *slot
-		}
-	}
+func (o *Optimizer) choose(p, ifTrue, ifFalse ir.Value) ir.Value {
+	return o.build(ir.Select, o.Type(ifTrue), 0, p, ifTrue, ifFalse)
 }
 
+// foldPhi returns the one value that a phi can have, apart from itself and undef, or None.
 func (o *Optimizer) foldPhi(v ir.Value) ir.Value {
 	only, undefined := ir.None, false
 	for _, a := range o.Args(v) {
@@ -148,12 +154,14 @@ func (o *Optimizer) foldPhi(v ir.Value) ir.Value {
 	if only == ir.None {
 		return o.Undef(o.Type(v))
 	}
+	// A value that arrives on only some edges need not be defined on the others.
 	if b := o.Inst(only).Block; undefined && b != ir.NoBlock && (b == o.Block || !o.Dominates(b, o.Block)) {
 		return ir.None
 	}
 	return only
 }
 
+// foldBranches turns each branch on a constant into a jump.
 func (o *Optimizer) foldBranches() (changed bool) {
 	for _, b := range o.Order {
 		v := o.Blocks[b].Terminator()

@@ -17,6 +17,17 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
+// windowSpace is a state space with a load and a store of its own.
+type windowSpace struct {
+	window      ir.Window
+	load, store sass.Op
+}
+
+var (
+	sharedSpace = windowSpace{ir.SharedWindow, sass.LDS, sass.STS}
+	localSpace  = windowSpace{ir.LocalWindow, sass.LDL, sass.STL}
+)
+
 // An origin says how a value depends on generic addresses.
 type origin uint8
 
@@ -24,24 +35,27 @@ const (
 	undecided origin = iota
 	plain            // it does not
 	anywhere         // in any way
-	inWindow         // plus an ir.Window: it points there
+	inWindow         // the first of the origins that pointsInto gives
 )
 
+// pointsInto returns the origin of a pointer into a window.
+func pointsInto(w ir.Window) origin { return inWindow + origin(w) }
+
+func (x origin) isPointer() bool { return x >= inWindow }
+
+// meet returns the origin of a value that may have either.
 func meet(a, b origin) origin {
-	if a == undecided || b == undecided || a == b {
-		return max(a, b)
+	switch {
+	case a == undecided:
+		return b
+	case b == undecided || a == b:
+		return a
 	}
 	return anywhere
 }
 
-const (
-	// maxPointerSteps bounds how many additions separate an address from the conversion that made it generic.
-	maxPointerSteps = 8
-	// maxOriginSweeps bounds the search, which takes a sweep for each back edge that an origin crosses.
-	maxOriginSweeps = 16
-	// maxSmallOffset is far less than the 16 MiB of a window.
-	maxSmallOffset = 1 << 20
-)
+// maxSmallOffset is far less than the 16 MiB of a window.
+const maxSmallOffset = 1 << 20
 
 // InferSpaces turns generic loads and stores into shared and local ones where the address came from there.
 func (o *Optimizer) InferSpaces() {
@@ -78,8 +92,8 @@ func (o *Optimizer) findOrigins() bool {
 	o.work = o.work[:0]
 	for _, b := range o.Order {
 		for _, v := range o.Blocks[b].Code {
-			o.recordZeros(v)
-			for result := v; result < v+ir.Value(o.Inst(v).Results); result++ {
+			o.recordKnownZeros(v)
+			for result := range o.Results(v) {
 				o.origins[result] = undecided
 				o.work = append(o.work, result)
 			}
@@ -104,7 +118,7 @@ func (o *Optimizer) originOf(v ir.Value) origin {
 	op, args := o.Op(v), o.Args(v)
 	switch op {
 	case ir.ToGeneric:
-		return inWindow + origin(o.Inst(v).Aux)
+		return pointsInto(ir.Window(o.Inst(v).Aux))
 	case ir.Compare:
 		return plain
 	case ir.Select:
@@ -116,15 +130,18 @@ func (o *Optimizer) originOf(v ir.Value) origin {
 	case ir.Add, ir.Sub:
 		x, y := o.origins[args[0].Value], o.origins[args[1].Value]
 		switch {
-		case x >= inWindow && o.staysInWindow(args[1].Value):
+		case x.isPointer() && o.staysInWindow(args[1].Value):
 			return x
-		case op == ir.Add && y >= inWindow && o.staysInWindow(args[0].Value):
+		case op == ir.Add && y.isPointer() && o.staysInWindow(args[0].Value):
 			return y
-		case op == ir.Sub && x >= inWindow && x == y:
+		case op == ir.Sub && x.isPointer() && x == y:
 			return plain
 		}
 	}
-	if o.IsPure(v) && o.commonOrigin(args) <= plain {
+	if !o.IsPure(v) {
+		return anywhere
+	}
+	if common := o.commonOrigin(args); common == undecided || common == plain {
 		return plain
 	}
 	return anywhere
@@ -140,58 +157,32 @@ func (o *Optimizer) commonOrigin(args []ir.Arg) origin {
 
 // staysInWindow reports whether an offset cannot be the distance from a window to another space.
 func (o *Optimizer) staysInWindow(offset ir.Value) bool {
-	return o.origins[offset] == plain || o.maxOf(offset) < maxSmallOffset
+	return o.origins[offset] == plain || o.possibleBits(offset) < maxSmallOffset
 }
 
+// specialize turns the generic access v into a shared or a local one, if its address points there.
 func (o *Optimizer) specialize(v ir.Value) {
 	in, address := *o.Inst(v), o.Arg(v, 0)
-	var load, store sass.Op
+	var space windowSpace
 	switch o.origins[address] {
-	case inWindow + origin(ir.SharedWindow):
-		load = sass.LDS
-		store = sass.STS
-	case inWindow + origin(ir.LocalWindow):
-		load = sass.LDL
-		store = sass.STL
+	case pointsInto(ir.SharedWindow):
+		space = sharedSpace
+	case pointsInto(ir.LocalWindow):
+		space = localSpace
 	default:
 		return
 	}
-	op := store
+	op := space.store
 	if in.Op.Is(sass.LD) {
-		op = load
+		op = space.load
 	}
+	// These instructions have no modifier for an order, so only the flag keeps the access in place.
 	if in.Mods().Order() >= sass.Strong {
 		o.Mark(v, ir.Volatile)
 	}
 	o.Line = in.Line
-	inside := o.Emit(ir.FromGeneric, ir.B32, uint64(o.origins[address]-inWindow), address)
+	inside := o.Emit(ir.FromGeneric, ir.B32, uint64(space.window), address)
 	o.Args(v)[0].Value = inside
-	o.Inst(v).Op, o.Inst(v).Aux = ir.MachineOp(op), uint64(in.Mods().Type())
-}
-
-// looksLikeIndex guesses which side of a sum is not the pointer.
-func (o *Optimizer) looksLikeIndex(v ir.Value) bool {
-	switch o.Op(v) {
-	case ir.Const, ir.Mul, ir.Shl, ir.MulWideU, ir.MulWideS, ir.ZeroExtend, ir.SignExtend:
-		return true
-	}
-	return false
-}
-
-// foldFromGeneric cancels a conversion against the one that made the address generic.
-func (o *Optimizer) foldFromGeneric(window ir.Window, address ir.Value, steps int) ir.Value {
-	if in := o.Inst(address); in.Op == ir.ToGeneric && ir.Window(in.Aux) == window {
-		return o.Arg(address, 0)
-	}
-	x, y, ok := o.operandsOf(address, ir.Add)
-	if !ok || steps == 0 {
-		return ir.None
-	}
-	if o.looksLikeIndex(x) {
-		x, y = y, x
-	}
-	if inside := o.foldFromGeneric(window, x, steps-1); inside != ir.None {
-		return o.binary(ir.Add, inside, o.unary(ir.Lo, y))
-	}
-	return ir.None
+	o.Inst(v).Op = ir.MachineOp(op)
+	o.Inst(v).Aux = uint64(in.Mods().Type())
 }

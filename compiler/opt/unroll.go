@@ -1,48 +1,49 @@
 package opt
 
+// Loop unrolling, for counted loops of one block (counted_loop.go). A warp issues in order, and the scheduler
+// works within a block, so a loop with one load waits for memory once in every iteration. With several
+// iterations in one block their loads are in flight together.
+//
+// A short loop with a known trip count is unrolled fully. Others get run-time unrolling, with the original
+// loop as the remainder loop. For a factor of n:
+//
+//	preheader:  if fewer than n iterations remain, goto body
+//	unrolled:   n copies of the body, with no tests between them
+//	            if the last copy's test says to go on, and n more remain, goto unrolled
+//	            if it says to stop, goto exit
+//	body:       the original loop, for the up to n-1 iterations that are left
+//	exit:       a phi for each value of the body, from whichever loop ran last
+//
+// The invariant is that the unrolled block starts only if all n of its iterations would have run. The first
+// is certain by then, and the counter moves one way, so it is enough to evaluate the test that
+// the last but one would make. That test is n-2 steps ahead:
+//
+//	counter + lead + (n-2)*step < bound    is made as    counter + lead < bound - (n-2)*step
+//
+// The right side is computed once, in the preheader. If it wraps round, the original loop does all the work.
+// No trip count is computed, so a step that is known only at run time needs no division.
+//
+// The copies are plain clones. Simplify and FoldOffsets then turn their chain of counters into constant offsets.
+
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-const (
-	// unrolledSize is the most operations that the copies of a body may come to.
-	unrolledSize = 160
-	// maxGrowth is the most that a function's loops may add together. More would not fit the instruction cache.
-	maxGrowth = 4096
-)
-
-// countedLoop is a loop of one block that goes on while counter + lead compares with bound.
-type countedLoop struct {
-	body, preheader      ir.BlockID
-	counter, step, bound ir.Value
-	lead                 ir.Value // None for 0
-	cond                 ir.Cond
-}
-
 // Unroll writes out short loops of a known length. Ahead of other short loops it puts one that does
 // several iterations at a time, so that more loads are in flight. The original loop does what is left over.
 func (o *Optimizer) Unroll() {
-	if len(o.Loops) == 1 {
+	if len(o.Loops) == 1 { // the first entry is the function itself
 		return
 	}
 	o.NormalizeLoops()
-	added := 0
 	o.exitValues = o.exitValues[:0]
+	added := 0
 	for loop := int32(1); int(loop) < len(o.Loops) && added < maxGrowth; loop++ {
 		b := o.Header(loop)
-		if o.Loops[loop].End-o.Loops[loop].First > 1 || o.Blocks[b].NoUnroll || len(o.Blocks[b].Succs()) != 2 {
-			continue
-		}
-		if l, ok := o.countedLoopAt(b); ok {
-			size, times := o.unrollFactor(&l)
-			if trips := o.tripsOf(&l, unrolledSize/size); trips > 0 {
-				o.unrollFully(&l, trips)
-				added += trips * size
-			} else if times > 1 {
-				o.unroll(&l, times)
-				added += times * size
-			}
+		blocks := o.Loops[loop].End - o.Loops[loop].First
+		if blocks == 1 && !o.Blocks[b].NoUnroll && len(o.Blocks[b].Succs()) == 2 {
+			added += o.unrollLoop(b)
 		}
 	}
 	if added > 0 {
@@ -51,96 +52,185 @@ func (o *Optimizer) Unroll() {
 	}
 }
 
-// useExitValues makes the code after each unrolled loop take its values from whichever loop ran last.
-func (o *Optimizer) useExitValues() {
-	for _, b := range o.Order {
-		for _, v := range o.Blocks[b].Code {
-			args := o.Args(v)
-			for i, a := range args {
-				user := b
-				if o.Op(v) == ir.Phi {
-					user = o.Blocks[b].Preds[i]
-				}
-				if int(a.Value) < len(o.exitValues) && o.exitValues[a.Value] != ir.None && o.Inst(a.Value).Block != user {
-					args[i].Value = o.exitValues[a.Value]
-				}
-			}
-		}
+// unrollLoop unrolls the loop that consists of b if that pays, and returns the size of the copies.
+func (o *Optimizer) unrollLoop(b ir.BlockID) (added int) {
+	l, ok := o.countedLoopAt(b)
+	if !ok {
+		return 0
 	}
+	body, ok := o.surveyBody(b)
+	if !ok {
+		return 0
+	}
+	if trips := o.tripCount(&l, maxUnrolledSize/body.size); trips > 0 {
+		o.unrollFully(&l, trips)
+		return trips * body.size
+	}
+	if factor := body.unrollFactor(o.Op(l.step) == ir.Const); factor > 1 {
+		o.unrollBy(&l, factor)
+		return factor * body.size
+	}
+	return 0
 }
 
-// tinyBody is the size up to which the loop's own instructions are reason enough to unroll it.
-const tinyBody = 16
+// bodySurvey is what the choice of a factor needs to know about a loop's body.
+type bodySurvey struct {
+	size         int
+	globalLoads  int
+	loadsMutable bool // one of those reads memory that a store may change
+	storesGlobal bool
+	storesLocal  bool
+	hasEffects   bool
+}
 
-// unrollFactor returns the size of a body, and how many copies of it pay.
-func (o *Optimizer) unrollFactor(l *countedLoop) (size, times int) {
-	b := l.body
-	loads := 0
-	movable := true
-	stores := false
-	writes, local := false, false
+// surveyBody reports false if the body has more than arithmetic and ordinary loads and stores.
+func (o *Optimizer) surveyBody(b ir.BlockID) (s bodySurvey, ok bool) {
 	for _, v := range o.Blocks[b].Code[len(o.Phis(b)):] {
 		switch op := o.Op(v); {
 		case op == ir.Branch, op == ir.Pack, op == ir.Lo, op == ir.Hi:
 			continue
 		case o.IsPure(v):
 		case op.Is(sass.LDG) && o.IsPlainLoad(v):
-			loads, movable = loads+1, movable && o.IsInvariantLoad(v)
+			s.globalLoads++
+			s.loadsMutable = s.loadsMutable || !o.IsInvariantLoad(v)
 		case op.Is(sass.STG):
-			stores = true
-		case !op.IsMachine() || op.Sass() < sass.LDL || op.Sass() > sass.STS || o.IsConvergent(v) || o.Inst(v).Flags&ir.Volatile != 0:
-			return unrolledSize + 1, 1
+			s.storesGlobal = true
+		case isOtherUnrollableAccess(op) && o.Inst(v).Flags&ir.Volatile == 0:
+			s.storesLocal = s.storesLocal || op.Is(sass.STL)
+		default:
+			return s, false
 		}
-		local = local || o.Op(v).Is(sass.STL)
-		size, writes = size+1, writes || !o.IsRemovable(v)
+		s.size++
+		s.hasEffects = s.hasEffects || !o.IsRemovable(v)
 	}
-	times = 4
-	for times > 1 && (times*size > unrolledSize || times*loads > 16) {
-		times /= 2
-	}
-	if local || (loads == 0 || stores && !movable) && (size > tinyBody || writes || o.Op(l.step) != ir.Const) {
-		times = 1
-	}
-	return size, times
+	return s, true
 }
 
-// tripsOf returns how often the body runs, if that is a known number up to most, or else 0.
-func (o *Optimizer) tripsOf(l *countedLoop, most int) int {
-	t := o.Type(l.counter)
-	counter, known := o.ConstOf(o.Arg(l.counter, o.PredIndex(l.preheader, l.body)))
-	if !known || o.Op(l.step) != ir.Const || o.Op(l.bound) != ir.Const || l.lead != ir.None && o.Op(l.lead) != ir.Const {
-		return 0
+// isOtherUnrollableAccess lists the accesses, apart from global ones, that an unrolled body may have.
+func isOtherUnrollableAccess(op ir.Op) bool {
+	return op.Is(sass.LDL) || op.Is(sass.LDS) || op.Is(sass.LDC) || op.Is(sass.ST) || op.Is(sass.STL) || op.Is(sass.STS)
+}
+
+// unrollFactor returns how many iterations at a time pay.
+func (s *bodySurvey) unrollFactor(constantStep bool) int {
+	// A load cannot move up past the store of an earlier copy that may write what it reads.
+	loadsOverlap := s.globalLoads > 0 && (!s.storesGlobal || !s.loadsMutable)
+	mostlyOverhead := s.size <= tinyBody && !s.hasEffects && constantStep
+	if s.storesLocal || !loadsOverlap && !mostlyOverhead {
+		return 1
 	}
-	for trips := 1; trips <= most; trips++ {
-		if !l.cond.Holds(t, (counter+o.Inst(l.lead).Aux)&t.Mask(), o.Inst(l.bound).Aux) {
-			return trips
-		}
-		counter += o.Inst(l.step).Aux
+	factor := maxUnrollFactor
+	for factor > 1 && (factor*s.size > maxUnrolledSize || factor*s.globalLoads > maxLoadsInFlight) {
+		factor /= 2
 	}
-	return 0
+	return factor
 }
 
 // unrollFully runs all but the last iteration in the preheader, and takes the back edge away.
+// The body itself is the last iteration, so the uses after the loop stay as they are.
 func (o *Optimizer) unrollFully(l *countedLoop, trips int) {
-	entry, end := o.PredIndex(l.preheader, l.body), o.Blocks[l.preheader].Terminator()
-	o.dropTerminator(l.preheader)
+	entry := o.PredIndex(l.preheader, l.body)
+	jump := o.reopen(l.preheader)
 	o.clones = ir.Extend(o.clones, len(o.Insts))
 	for _, phi := range o.Phis(l.body) {
 		o.clones[phi] = o.Arg(phi, entry)
 	}
 	for range trips - 1 {
 		o.copyBody(l.body)
-		o.goRound(l.body)
+		o.advancePhis(l.body)
 	}
-	o.Append(end)
+	o.Append(jump)
 	for _, phi := range o.Phis(l.body) {
 		o.Args(phi)[entry].Value = o.clones[phi]
 	}
 	o.MakeJump(l.body, o.exitOf(l.body))
 }
 
-func (o *Optimizer) exitOf(body ir.BlockID) ir.BlockID {
-	return o.Blocks[body].Succs()[0] + o.Blocks[body].Succs()[1] - body
+// unrollBy puts a loop of factor iterations at a time ahead of l.
+func (o *Optimizer) unrollBy(l *countedLoop, factor int) {
+	phis, entry := o.Phis(l.body), o.PredIndex(l.preheader, l.body)
+	unrolled := o.NewBlock()
+	o.Blocks[unrolled].NoUnroll = true
+	o.Blocks[l.body].NoUnroll = true
+
+	o.reopen(l.preheader)
+	ahead := o.emitLookahead(l, factor)
+	enters := o.Binary(ir.And, ahead.valid, o.enoughRemain(l, &ahead, o.Arg(l.counter, entry)))
+	o.Emit(ir.Branch, ir.Void, 0, o.Unary(ir.Not, enters))
+	o.AddEdge(l.preheader, unrolled)
+
+	o.Block = unrolled
+	o.clones = ir.Extend(o.clones, len(o.Insts))
+	for _, phi := range phis {
+		o.clones[phi] = o.Emit(ir.Phi, o.Type(phi), 0, o.Arg(phi, entry))
+	}
+	for range factor - 1 {
+		o.copyBody(l.body)
+		o.advancePhis(l.body)
+	}
+	o.copyBody(l.body)
+	// The exit sees the values of the last copy, so it takes them before the phis move on.
+	exit := o.SplitPredecessors(o.exitOf(l.body), func(p ir.BlockID) bool { return p == l.body })
+	o.addExitPhis(l.body, exit)
+	test := o.backEdgeCondition(l.body)
+	test.Value = o.clones[test.Value]
+	goesOn := o.valueOf(test)
+	o.advancePhis(l.body)
+	o.Emit(ir.Branch, ir.Void, 0, o.Binary(ir.And, goesOn, o.enoughRemain(l, &ahead, o.clones[l.counter])))
+
+	after := o.NewBlock()
+	o.AddEdge(unrolled, unrolled)
+	o.AddEdge(unrolled, after)
+	o.Block = after
+	o.Emit(ir.Branch, ir.Void, 0, o.Unary(ir.Not, goesOn))
+	o.AddEdge(after, exit)
+	o.AddEdge(after, l.body)
+	for i, phi := range phis {
+		next := ir.Arg{Value: o.clones[phi]}
+		o.AddArg(o.Blocks[unrolled].Code[i], next)
+		o.AddArg(phi, next)
+	}
+}
+
+// lookahead holds the invariant parts of the test whether a whole unrolled block of iterations remains.
+type lookahead struct {
+	steps int64    // how far ahead the test lies
+	span  ir.Value // steps * step
+	limit ir.Value // bound - span
+	valid ir.Value // a predicate: neither has wrapped round
+}
+
+func (o *Optimizer) emitLookahead(l *countedLoop, factor int) lookahead {
+	t := o.Type(l.counter)
+	a := lookahead{steps: int64(factor - 2)}
+	a.span = o.Binary(ir.Mul, l.step, o.Const(t, uint64(a.steps)))
+	a.limit = o.Binary(ir.Sub, l.bound, a.span)
+	a.valid = o.Bool(true)
+	if l.untilEqual() {
+		return a
+	}
+	a.valid = o.Compare(l.cond|ir.Equal, a.limit, l.bound)
+	if o.Op(l.step) != ir.Const {
+		a.valid = o.Binary(ir.And, a.valid, o.Compare(ir.Less, l.step, o.Const(t, maxStep)))
+	}
+	return a
+}
+
+// enoughRemain emits the test whether a whole unrolled block of iterations remains, given that one iteration does.
+func (o *Optimizer) enoughRemain(l *countedLoop, a *lookahead, counter ir.Value) ir.Value {
+	if l.lead != ir.None {
+		counter = o.Binary(ir.Add, counter, l.lead)
+	}
+	if !l.untilEqual() {
+		return o.Compare(l.cond, counter, a.limit)
+	}
+	// The counter may wrap round on its way to the bound, so it is the distance that counts.
+	t := o.Type(l.counter)
+	step := t.Signed(o.Inst(l.step).Aux)
+	if step > 0 {
+		return o.Compare(ir.Greater, o.Binary(ir.Sub, l.bound, counter), a.span)
+	}
+	return o.Compare(ir.Greater, o.Binary(ir.Sub, counter, l.bound), o.Const(t, uint64(-step*a.steps)))
 }
 
 // latest returns the newest copy of v, if v belongs to the body.
@@ -166,8 +256,9 @@ func (o *Optimizer) copyBody(body ir.BlockID) {
 	}
 }
 
-// goRound gives the copies of the phis their values for the next iteration.
-func (o *Optimizer) goRound(body ir.BlockID) {
+// advancePhis gives the copies of the phis their values for the next iteration.
+// It reads all before it writes any, since one phi may feed another.
+func (o *Optimizer) advancePhis(body ir.BlockID) {
 	back := o.PredIndex(body, body)
 	o.work = o.work[:0]
 	for _, phi := range o.Phis(body) {
@@ -178,125 +269,32 @@ func (o *Optimizer) goRound(body ir.BlockID) {
 	}
 }
 
-func (o *Optimizer) countedLoopAt(b ir.BlockID) (l countedLoop, ok bool) {
-	branch := o.Args(o.Blocks[b].Terminator())[0]
-	tested, bound, ok := o.operandsOf(branch.Value, ir.Compare)
-	if !ok {
-		return l, false
-	}
-	l = countedLoop{body: b, preheader: o.Nodes[b].Idom, cond: ir.Cond(o.Inst(branch.Value).Aux)}
-	if (o.Blocks[b].Succs()[0] == b) == (branch.Flags&sass.Not != 0) {
-		l.cond = l.cond.Negated()
-	}
-	varies := func(v ir.Value) bool { return o.Inst(v).Block == b }
-	if varies(bound) {
-		tested, bound, l.cond = bound, tested, l.cond.Swapped()
-	}
-	l.counter = tested
-	l.bound = bound
-	if x, y, ok := o.operandsOf(tested, ir.Add); ok && varies(x) != varies(y) {
-		l.counter = x
-		l.lead = y
-		if varies(y) {
-			l.counter = y
-			l.lead = x
-		}
-	}
-	if varies(bound) || !varies(l.counter) || o.Op(l.counter) != ir.Phi {
-		return l, false
-	}
-	l.step = o.stepOf(o.Arg(l.counter, o.PredIndex(b, b)), l.counter)
-	if l.step == ir.None || varies(l.step) {
-		return l, false
-	}
-	step, constant := o.ConstOf(l.step)
-	signed := o.Type(l.step).Signed(step)
-	if constant && (signed == 0 || signed > maxStep || signed < -maxStep) {
-		return l, false
-	}
-	switch l.cond &^ ir.Signed {
-	case ir.Less, ir.LessEqual:
-		return l, !constant || signed > 0
-	case ir.Greater, ir.GreaterEqual:
-		return l, constant && signed < 0
-	}
-	return l, l.cond&^ir.Signed == ir.NotEqual && constant
-}
-
-// maxStep keeps a few steps from overflowing.
-const maxStep = 1 << 28
-
-func (o *Optimizer) unroll(l *countedLoop, times int) {
-	phis, entry := o.Phis(l.body), o.PredIndex(l.preheader, l.body)
-	fast, t := o.NewBlock(), o.Type(l.counter)
-	o.Blocks[fast].NoUnroll, o.Blocks[l.body].NoUnroll = true, true
-	o.dropTerminator(l.preheader)
-	span := o.Binary(ir.Mul, l.step, o.Const(t, uint64(times-2)))
-	limit, sound := o.Binary(ir.Sub, l.bound, span), o.Bool(true)
-	if l.cond&^ir.Signed != ir.NotEqual {
-		// The bound moves back by the span, unless that wraps round.
-		sound = o.Compare(l.cond|ir.Equal, limit, l.bound)
-		if o.Op(l.step) != ir.Const {
-			sound = o.Binary(ir.And, sound, o.Compare(ir.Less, l.step, o.Const(t, maxStep)))
-		}
-	}
-	// goesOn tests whether enough iterations remain, given that one does.
-	goesOn := func(counter ir.Value) ir.Value {
-		if l.lead != ir.None {
-			counter = o.Binary(ir.Add, counter, l.lead)
-		}
-		switch step := t.Signed(o.Inst(l.step).Aux); {
-		case l.cond&^ir.Signed != ir.NotEqual:
-			return o.Compare(l.cond, counter, limit)
-		case step > 0:
-			return o.Compare(ir.Greater, o.Binary(ir.Sub, l.bound, counter), span)
-		default:
-			return o.Compare(ir.Greater, o.Binary(ir.Sub, counter, l.bound), o.Const(t, uint64(-step*int64(times-2))))
-		}
-	}
-	o.Emit(ir.Branch, ir.Void, 0, o.Unary(ir.Not, o.Binary(ir.And, sound, goesOn(o.Arg(l.counter, entry)))))
-	o.AddEdge(l.preheader, fast)
-
-	o.Block = fast
-	o.clones = ir.Extend(o.clones, len(o.Insts))
-	for _, phi := range phis {
-		o.clones[phi] = o.Emit(ir.Phi, o.Type(phi), 0, o.Arg(phi, entry))
-	}
-	for range times - 1 {
-		o.copyBody(l.body)
-		o.goRound(l.body)
-	}
-	o.copyBody(l.body)
-	exit := o.Funnel(o.exitOf(l.body), func(p ir.BlockID) bool { return p == l.body })
-	again := o.mergeAtExit(l.body, exit)
-	o.goRound(l.body)
-	o.Emit(ir.Branch, ir.Void, 0, o.Binary(ir.And, again, goesOn(o.clones[l.counter])))
-	o.Block = o.NewBlock()
-	o.AddEdge(fast, fast)
-	o.AddEdge(fast, o.Block)
-	o.Emit(ir.Branch, ir.Void, 0, o.Unary(ir.Not, again))
-	o.AddEdge(o.Block, exit)
-	o.AddEdge(o.Block, l.body)
-	for i, phi := range phis {
-		o.AddArg(o.Blocks[fast].Code[i], ir.Arg{Value: o.clones[phi]})
-		o.AddArg(phi, ir.Arg{Value: o.clones[phi]})
-	}
-}
-
-// mergeAtExit gives exit a phi for each value of the body and its latest copy.
-// It returns the predicate under which the loop goes on after that copy.
-func (o *Optimizer) mergeAtExit(body, exit ir.BlockID) ir.Value {
+// addExitPhis gives exit a phi for each value of the body and its latest copy. RemoveDead deletes the unused ones.
+func (o *Optimizer) addExitPhis(body, exit ir.BlockID) {
 	o.exitValues = ir.Extend(o.exitValues, len(o.Insts))
 	for _, v := range o.Blocks[body].Code {
-		for r := v; r < v+ir.Value(o.Inst(v).Results); r++ {
-			o.exitValues[r] = o.NewValue(ir.Inst{Op: ir.Phi, Type: o.Type(r)}, ir.Arg{Value: r}, ir.Arg{Value: o.clones[r]})
-			o.InsertAtEnd(exit, o.exitValues[r])
+		for r := range o.Results(v) {
+			phi := o.NewValue(ir.Inst{Op: ir.Phi, Type: o.Type(r)}, ir.Arg{Value: r}, ir.Arg{Value: o.clones[r]})
+			o.InsertAtEnd(exit, phi)
+			o.exitValues[r] = phi
 		}
 	}
-	again := o.Args(o.Blocks[body].Terminator())[0]
-	again.Value = o.clones[again.Value]
-	if o.Blocks[body].Succs()[0] != body {
-		again.Flags ^= sass.Not
+}
+
+// useExitValues makes the code after each unrolled loop take its values from whichever loop ran last.
+func (o *Optimizer) useExitValues() {
+	for _, b := range o.Order {
+		for _, v := range o.Blocks[b].Code {
+			args := o.Args(v)
+			for i, a := range args {
+				user := b
+				if o.Op(v) == ir.Phi {
+					user = o.Blocks[b].Preds[i]
+				}
+				if int(a.Value) < len(o.exitValues) && o.exitValues[a.Value] != ir.None && o.Inst(a.Value).Block != user {
+					args[i].Value = o.exitValues[a.Value]
+				}
+			}
+		}
 	}
-	return o.valueOf(again)
 }

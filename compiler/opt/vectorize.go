@@ -1,5 +1,25 @@
 package opt
 
+// Load and store vectorization, for shared and local memory. One access can move 16 bytes, but PTX often
+// has a word at a time, because its front end did not know the alignment:
+//
+//	r2 = shl r1, 3                  r2 = shl r1, 3
+//	r3 = LDS [r2]             =>    r3:r4 = LDS.U64 [r2]
+//	r4 = LDS [r2+4]
+//
+// A wide access faults unless it is aligned to its size. The proof comes from the known bits of the base, and
+// this pass computes none: it depends on the Simplify before it (known.go). It also needs FoldOffsets to have
+// given neighbours one base, since it compares only the offsets.
+//
+// Each block is cut into runs, within which the accesses may be reordered freely:
+//
+//   - loads, with nothing between them that may write their space or that orders memory;
+//   - stores to distinct bytes from one base, with nothing between them that may read or write their space either.
+//
+// A run is sorted by base, guard and offset, and neighbours are merged greedily into the widest aligned access.
+// A merged load stands where the first of its parts stood, and a merged store where the last did,
+// so each value is still defined before it is used.
+
 import (
 	"cmp"
 	"math/bits"
@@ -18,15 +38,19 @@ type wordAccess struct {
 	index         int32 // in the block's code
 }
 
+// end returns the offset of the first byte after the access.
+func (a *wordAccess) end() int32 { return a.offset + wordBytes*a.words }
+
 // maxVectorBytes is the widest access.
 const maxVectorBytes = 16
 
 // Vectorize merges neighbouring accesses to shared or local memory, where their alignment is known.
+// It reads the known bits of the last Simplify.
 func (o *Optimizer) Vectorize() {
 	for _, b := range o.Order {
 		o.Block = b
-		merged := o.vectorizeSpace(sass.LDS, sass.STS)
-		merged = o.vectorizeSpace(sass.LDL, sass.STL) || merged
+		merged := o.vectorizeSpace(sharedSpace)
+		merged = o.vectorizeSpace(localSpace) || merged
 		if merged {
 			o.Blocks[b].Code = slices.DeleteFunc(o.Blocks[b].Code, func(v ir.Value) bool { return v == ir.None })
 		}
@@ -34,31 +58,29 @@ func (o *Optimizer) Vectorize() {
 	o.ResolveAll()
 }
 
-// vectorizeSpace cuts the block into runs of loads that no store disturbs, and of stores to one base
-// that nothing else sees or overwrites, and merges within each run.
-func (o *Optimizer) vectorizeSpace(load, store sass.Op) (merged bool) {
-	space, run := load.Info().Space, o.run[:0]
+// vectorizeSpace cuts the current block into runs, and merges within each. It leaves None in the places that fall free.
+// The terminator ends the last run.
+func (o *Optimizer) vectorizeSpace(space windowSpace) (merged bool) {
+	run := o.run[:0]
 	for i, v := range o.Blocks[o.Block].Code {
 		op := o.Op(v)
 		if v == ir.None || o.IsPure(v) || op == ir.Phi {
 			continue
 		}
-		a, plain := wordAccess{}, false
-		if op.Is(load) || op.Is(store) {
-			a, plain = o.wordAccessOf(v, int32(i))
+		a, mergeable := wordAccess{}, false
+		if op.Is(space.load) || op.Is(space.store) {
+			a, mergeable = o.wordAccessOf(v, int32(i))
 		}
-		if !plain && op.IsMachine() && o.Inst(v).Flags&ir.Volatile == 0 && o.Inst(v).Mods().Order() < sass.Strong {
-			other := op.Sass().Info().Space
-			unrelated := other > sass.GenericSpace && other != space && op.Sass() >= sass.LD && op.Sass() <= sass.STSM
-			if unrelated || o.IsRemovable(v) && (other == sass.NoSpace || len(run) > 0 && run[0].op.Is(load)) {
+		if len(run) > 0 {
+			if !mergeable && o.runMayCross(run[0].op.Sass(), v) {
 				continue
 			}
+			if !mergeable || op != run[0].op || op.Is(space.store) && !extendsStoreRun(run, a) {
+				merged = o.mergeRun(run) || merged
+				run = run[:0]
+			}
 		}
-		if len(run) > 0 && (!plain || a.op != run[0].op || op.Is(store) && !disjoint(run, a)) {
-			merged = o.mergeRun(run) || merged
-			run = run[:0]
-		}
-		if plain {
+		if mergeable {
 			run = append(run, a)
 		}
 	}
@@ -66,24 +88,48 @@ func (o *Optimizer) vectorizeSpace(load, store sass.Op) (merged bool) {
 	return merged
 }
 
-// maxStoreRun bounds the pairs of stores that are compared.
-const maxStoreRun = 64
-
-func disjoint(run []wordAccess, a wordAccess) bool {
-	return len(run) < maxStoreRun && !slices.ContainsFunc(run, func(b wordAccess) bool {
-		return a.base != b.base || a.offset < b.offset+4*b.words && b.offset < a.offset+4*a.words
-	})
+// runMayCross reports whether plain accesses with the given opcode may move across v.
+func (o *Optimizer) runMayCross(access sass.Op, v ir.Value) bool {
+	in := o.Inst(v)
+	if !in.Op.IsMachine() || in.Flags&ir.Volatile != 0 || in.Mods().Order() >= sass.Strong {
+		return false
+	}
+	space := in.Op.Sass().Info().Space
+	if accessesOneSpace(in.Op.Sass()) && space != access.Info().Space {
+		return true
+	}
+	// What is removable writes no memory.
+	return o.IsRemovable(v) && (space == sass.NoSpace || access.Has(sass.MayLoad))
 }
 
+// accessesOneSpace reports whether op is a load or a store, and no atomic, of a space that the opcode names.
+func accessesOneSpace(op sass.Op) bool {
+	switch op {
+	case sass.LDG, sass.LDL, sass.LDS, sass.LDC, sass.LDSM, sass.STG, sass.STL, sass.STS, sass.STSM:
+		return true
+	}
+	return false
+}
+
+// extendsStoreRun reports whether the store a certainly overlaps none of the run, and the run has room for it.
+func extendsStoreRun(run []wordAccess, a wordAccess) bool {
+	mayOverlap := func(b wordAccess) bool { return a.base != b.base || a.offset < b.end() && b.offset < a.end() }
+	return len(run) < maxStoreRun && !slices.ContainsFunc(run, mayOverlap)
+}
+
+// wordAccessOf describes a load or a store, and reports whether it may be merged:
+// it moves whole words, has no modifier but its size, and its address is only a register and an offset.
 func (o *Optimizer) wordAccessOf(v ir.Value, index int32) (wordAccess, bool) {
+	const uniformAfterBase = 1 // the distance to the slot of an address's uniform register
 	in := o.Inst(v)
 	slot, base := ir.FirstSource(in.Op.Sass()), o.Args(v)[0]
-	a := wordAccess{op: in.Op, base: base.Value, guard: o.Guard(v), words: int32(in.Mods().Bytes() / 4), index: index}
-	if offset := o.SlotArg(v, slot+ir.OffsetAfterBase); offset != nil {
-		a.offset = int32(o.Inst(offset.Value).Aux)
+	a := wordAccess{
+		op: in.Op, base: base.Value, guard: o.Guard(v), index: index,
+		offset: o.addressOffset(v), words: int32(in.Mods().Bytes() / wordBytes),
 	}
-	return a, a.words > 0 && in.Flags&ir.Volatile == 0 && in.Mods()&^sass.TypeMask == 0 &&
-		base == ir.In(slot, base.Value) && o.SlotArg(v, slot+1) == nil
+	plain := in.Flags&ir.Volatile == 0 && in.Mods()&^sass.TypeMask == 0
+	simpleAddress := base == ir.In(slot, base.Value) && o.SlotArg(v, slot+uniformAfterBase) == nil
+	return a, a.words > 0 && plain && simpleAddress
 }
 
 func (o *Optimizer) mergeRun(run []wordAccess) (merged bool) {
@@ -92,24 +138,32 @@ func (o *Optimizer) mergeRun(run []wordAccess) (merged bool) {
 			cmp.Compare(a.offset, b.offset), int(a.index-b.index))
 	})
 	for len(run) > 1 {
-		first, n := run[0], 1
-		alignment := int32(1) << bits.TrailingZeros64(o.maxOf(first.base)|uint64(first.offset)|maxVectorBytes)
-		for i, size := 1, 4*first.words; i < len(run) && size < alignment; i++ {
-			if next := run[i]; next.base != first.base || next.guard != first.guard || next.offset != first.offset+size {
-				break
-			}
-			size += 4 * run[i].words
-			if size <= alignment && size&(size-1) == 0 {
-				n = i + 1
-			}
-		}
+		n := o.mergeablePrefix(run)
 		if n > 1 {
 			o.mergeAccesses(run[:n])
+			merged = true
 		}
 		run = run[n:]
-		merged = merged || n > 1
 	}
 	return merged
+}
+
+// mergeablePrefix returns how many accesses, from the start of a sorted run, make the widest aligned one.
+func (o *Optimizer) mergeablePrefix(run []wordAccess) int {
+	first := run[0]
+	alignment := int32(1) << bits.TrailingZeros64(o.possibleBits(first.base)|uint64(first.offset)|maxVectorBytes)
+	n, size := 1, wordBytes*first.words
+	for i := 1; i < len(run) && size < alignment; i++ {
+		next := run[i]
+		if next.base != first.base || next.guard != first.guard || next.offset != first.offset+size {
+			break
+		}
+		size += wordBytes * next.words
+		if size <= alignment && bits.OnesCount32(uint32(size)) == 1 {
+			n = i + 1
+		}
+	}
+	return n
 }
 
 // storeData is the slot of what a store writes.
@@ -128,7 +182,8 @@ func (o *Optimizer) mergeAccesses(parts []wordAccess) {
 	slot := ir.FirstSource(op)
 	at := first.index
 	words := int32(0)
-	args := append(o.operands[:0], ir.In(slot, first.base), ir.In(slot+ir.OffsetAfterBase, o.Const32(uint32(first.offset))))
+	offset := o.Const32(uint32(first.offset))
+	args := append(o.operands[:0], ir.In(slot, first.base), ir.In(slot+ir.OffsetAfterBase, offset))
 	for _, part := range parts {
 		words += part.words
 		if op.Has(sass.MayLoad) {
@@ -148,12 +203,13 @@ func (o *Optimizer) mergeAccesses(parts []wordAccess) {
 		mods = sass.B64
 	}
 	wide := o.NewMachine(op, mods, 1, args...)
-	o.operands, o.Inst(wide).Line = args, o.Inst(code[at]).Line
+	o.operands = args
+	o.Inst(wide).Line = o.Inst(code[at]).Line
 	o.SetBlock(wide, o.Block)
 	for _, part := range parts {
 		old := code[part.index]
 		for r := range ir.Value(o.Inst(old).Results) {
-			o.Replace(old+r, wide+ir.Value(part.offset-first.offset)/4+r)
+			o.Replace(old+r, wide+ir.Value(part.offset-first.offset)/wordBytes+r)
 		}
 		code[part.index] = ir.None
 	}

@@ -1,5 +1,20 @@
 package opt
 
+// Byte moves. Code for 8-bit and 16-bit data packs and unpacks words by shifts, masks and ors. One PRMT
+// builds a word from any four of the eight bytes of two others, so it can do the work of a whole chain.
+//
+// This is byte provenance tracking, as compilers use to find byte swaps. An instruction that only moves
+// whole bytes has a layout, which says where each byte of its result comes from. Layouts compose.
+// With the lowest byte first, and x1 for byte 1 of x:
+//
+//	r3 = shr.u x, 16      [x2 x3 0  0 ]
+//	r4 = shl y, 16        [0  0  y0 y1]
+//	r5 = or r3, r4        [x2 x3 y0 y1]    =>    r5 = PRMT x, 0x5432, y
+//
+// A layout fits one PRMT if it has at most two sources, where zero counts as one. The rules look only one
+// instruction deep, which is enough because the arguments are already folded. One instruction is never replaced by
+// more than one, so nothing is lost if the inner ones have other users.
+
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -13,38 +28,58 @@ type byteSource struct {
 }
 
 // A layout describes a word that only moves bytes: a shift, a mask or a PRMT.
-type layout [4]byteSource
+type layout [wordBytes]byteSource
 
 func wholeWord(v ir.Value) layout {
 	return layout{{v, 0, false}, {v, 1, false}, {v, 2, false}, {v, 3, false}}
 }
 
-// layoutOf describes v by the bytes of its own arguments.
+// layoutOf describes v by the bytes of its own arguments, if it only moves bytes.
 func (o *Optimizer) layoutOf(v ir.Value) (l layout, ok bool) {
 	in := o.Inst(v)
 	if in.Op.Is(sass.PRMT) {
 		return o.permutedLayout(v)
 	}
-	if in.Type != ir.B32 || in.Op != ir.And && (in.Op < ir.Shl || in.Op > ir.ShrS) {
+	if in.Type != ir.B32 || in.Op != ir.And && !in.Op.IsShift() {
 		return l, false
 	}
 	x, c, ok := o.withConst(v, in.Op)
-	if !ok || in.Op != ir.And && (c%8 != 0 || c >= 32) {
+	switch {
+	case !ok:
+		return l, false
+	case in.Op == ir.And:
+		return maskedLayout(x, c)
+	case c%8 != 0 || c >= 32:
 		return l, false
 	}
-	for i := range uint8(4) {
-		switch shift := uint8(c / 8); {
-		case in.Op == ir.And && uint8(c>>(8*i)) == 0xff:
-			l[i] = byteSource{x, i, false}
-		case in.Op == ir.And && uint8(c>>(8*i)) != 0:
+	return shiftedLayout(in.Op, x, uint8(c/8)), true
+}
+
+func maskedLayout(x ir.Value, mask uint64) (l layout, ok bool) {
+	for i := range uint8(wordBytes) {
+		switch uint8(mask >> (8 * i)) {
+		case 0:
+		case 0xff:
+			l[i] = byteSource{value: x, index: i}
+		default:
 			return l, false
-		case in.Op == ir.Shl && i >= shift:
-			l[i] = byteSource{x, i - shift, false}
-		case in.Op == ir.ShrS || in.Op == ir.ShrU && i+shift < 4:
-			l[i] = byteSource{x, min(i+shift, 3), i+shift > 3}
 		}
 	}
 	return l, true
+}
+
+func shiftedLayout(op ir.Op, x ir.Value, bytes uint8) (l layout) {
+	for i := range uint8(wordBytes) {
+		switch {
+		case op == ir.Shl && i >= bytes:
+			l[i] = byteSource{value: x, index: i - bytes}
+		case op != ir.Shl && i+bytes < wordBytes:
+			l[i] = byteSource{value: x, index: i + bytes}
+		case op == ir.ShrS:
+			l[i] = byteSource{value: x, index: wordBytes - 1, sign: true}
+		}
+	}
+	return l
 }
 
 // The slots of PRMT.
@@ -54,27 +89,39 @@ const (
 	prmtHigh
 )
 
+// PRMT's selector has a nibble for each byte of the result, with these fields.
+const (
+	nibbleIndex = 0b0011 // which byte
+	nibbleHigh  = 0b0100 // of the second word, and not the first
+	nibbleSign  = 0b1000 // its sign, and not itself
+)
+
 func (o *Optimizer) permutedLayout(v ir.Value) (l layout, ok bool) {
-	var slots [prmtHigh + 1]ir.Value
+	var slots [prmtHigh + 1]ir.Value // None for zero
 	for _, a := range o.Args(v) {
 		if a.Slot <= prmtHigh && !o.IsConst(a.Value, 0) {
 			slots[a.Slot] = a.Value
 		}
 	}
 	selector, ok := o.ConstOf(slots[prmtSelector])
-	if o.Inst(v).Aux != 0 || !ok && slots[prmtSelector] != ir.None {
+	// With a mode, the selector means something else.
+	if o.Inst(v).Mods() != 0 || !ok && slots[prmtSelector] != ir.None {
 		return l, false
 	}
 	for i := range l {
 		nibble := uint8(selector >> (4 * i))
-		if source := slots[prmtLow+nibble&4/2]; source != ir.None {
-			l[i] = byteSource{source, nibble & 3, nibble&8 != 0}
+		source := slots[prmtLow]
+		if nibble&nibbleHigh != 0 {
+			source = slots[prmtHigh]
+		}
+		if source != ir.None {
+			l[i] = byteSource{value: source, index: nibble & nibbleIndex, sign: nibble&nibbleSign != 0}
 		}
 	}
 	return l, true
 }
 
-// lookThrough rewrites the bytes that come from x in terms of x's own sources.
+// lookThrough rewrites the bytes that come from x in terms of x's own sources, and reports whether x has a layout.
 func (o *Optimizer) lookThrough(l layout, x ir.Value) (layout, bool) {
 	inner, ok := o.layoutOf(x)
 	for i, b := range l {
@@ -92,7 +139,7 @@ func (o *Optimizer) dropZeros(l layout) layout {
 		if b.value == ir.None {
 			continue
 		}
-		if possible := uint8(o.maxOf(b.value) >> (8 * b.index)); possible == 0 || b.sign && possible < 0x80 {
+		if possible := o.possibleByte(b.value, b.index); possible == 0 || b.sign && possible < 0x80 {
 			l[i] = byteSource{}
 		}
 	}
@@ -124,6 +171,7 @@ func (o *Optimizer) foldBytes(v ir.Value) ir.Value {
 		return o.foldDisjointBytes(v)
 	}
 	x, y, _ := l.sources()
+	// Look through both sources, or else through either, as long as the result fits one PRMT.
 	merged := false
 	for _, operands := range [][2]ir.Value{{x, y}, {x, ir.None}, {y, ir.None}} {
 		deeper, first := o.lookThrough(l, operands[0])
@@ -143,36 +191,52 @@ func (o *Optimizer) foldBytes(v ir.Value) ir.Value {
 	return o.foldPackedConversions(l)
 }
 
-// foldDisjointBytes handles an Or of two byte moves that fill different bytes.
+// foldDisjointBytes applies x | y => PRMT, where x and y fill different bytes and at least one is a byte move.
 func (o *Optimizer) foldDisjointBytes(v ir.Value) ir.Value {
 	x, y, ok := o.operandsOf(v, ir.Or)
 	if !ok || o.Op(y) == ir.Const {
 		return ir.None
 	}
-	l, xMoves := o.lookThrough(wholeWord(x), x)
-	other, yMoves := o.lookThrough(wholeWord(y), y)
-	l, other = o.dropZeros(l), o.dropZeros(other)
-	for i, b := range other {
-		if b.value != ir.None && l[i].value != ir.None {
+	left, xMoves := o.lookThrough(wholeWord(x), x)
+	right, yMoves := o.lookThrough(wholeWord(y), y)
+	if !xMoves && !yMoves {
+		return ir.None
+	}
+	l := o.dropZeros(left)
+	for i, b := range o.dropZeros(right) {
+		switch {
+		case b.value == ir.None:
+		case l[i].value != ir.None:
 			return ir.None
-		} else if b.value != ir.None {
+		default:
 			l[i] = b
 		}
 	}
-	// A zero byte can come from either word, if that has one.
+	// Zero would be a third source, unless one of the two words has a zero byte to give.
 	for i := range l {
-		for _, b := range l {
-			for index := uint8(0); index < 4 && l[i].value == ir.None && b.value != ir.None; index++ {
-				if uint8(o.maxOf(b.value)>>(8*index)) == 0 {
-					l[i] = byteSource{b.value, index, false}
-				}
-			}
+		if l[i].value == ir.None {
+			l[i] = o.zeroByteIn(&l)
 		}
 	}
-	if _, _, fits := l.sources(); !fits || !xMoves && !yMoves {
+	if _, _, fits := l.sources(); !fits {
 		return ir.None
 	}
 	return o.permute(l)
+}
+
+// zeroByteIn returns a byte of one of the layout's sources that is known to be zero, or else the plain zero.
+func (o *Optimizer) zeroByteIn(l *layout) byteSource {
+	for _, b := range l {
+		if b.value == ir.None {
+			continue
+		}
+		for index := range uint8(wordBytes) {
+			if o.possibleByte(b.value, index) == 0 {
+				return byteSource{value: b.value, index: index}
+			}
+		}
+	}
+	return byteSource{}
 }
 
 // plainWord returns an existing value or a constant that has the layout, or None.
@@ -195,6 +259,7 @@ func (o *Optimizer) plainWord(l layout) ir.Value {
 	return o.Const32(bits)
 }
 
+// permute builds a layout of at most two sources: as an And if no byte changes its place, and else as a PRMT.
 func (o *Optimizer) permute(l layout) ir.Value {
 	x, y, _ := l.sources()
 	var selector, mask uint32
@@ -202,10 +267,10 @@ func (o *Optimizer) permute(l layout) ir.Value {
 	for i, b := range l {
 		nibble := uint32(b.index)
 		if b.value != x {
-			nibble |= 4
+			nibble |= nibbleHigh
 		}
 		if b.sign {
-			nibble |= 8
+			nibble |= nibbleSign
 		}
 		selector |= nibble << (4 * i)
 		if b.value != ir.None {
@@ -222,16 +287,18 @@ func (o *Optimizer) permute(l layout) ir.Value {
 	case y == ir.None || y == x:
 		y = zero
 	}
-	return o.resettle(o.Simple(sass.PRMT, 0, x, o.Const32(selector), y))
+	return o.simplifyLast(o.Simple(sass.PRMT, 0, x, o.Const32(selector), y))
 }
 
 // half returns the word of which bytes i and i+1 of the layout are a half, and whether it is the high one.
 func (l *layout) half(i int) (word ir.Value, high, ok bool) {
 	b := l[i]
-	return b.value, b.index == 2, b.value != ir.None && !b.sign && b.index%2 == 0 && l[i+1] == byteSource{b.value, b.index + 1, false}
+	startsHalf := b.value != ir.None && !b.sign && b.index%2 == 0
+	return b.value, b.index == 2, startsHalf && l[i+1] == byteSource{value: b.value, index: b.index + 1}
 }
 
-// foldPackedConversions converts two floats to a pair of halves with one instruction.
+// foldPackedConversions converts two floats to a pair of halves with one instruction:
+// the low halves of F2FP(_, x) and F2FP(_, y) => F2FP(y, x).
 func (o *Optimizer) foldPackedConversions(l layout) ir.Value {
 	const highSlot, lowSlot = 1, 2
 	var sources [2]ir.Arg
@@ -245,5 +312,5 @@ func (o *Optimizer) foldPackedConversions(l layout) ir.Value {
 		sources[i] = *o.SlotArg(word, lowSlot)
 	}
 	sources[1].Slot = highSlot
-	return o.resettle(o.Machine(sass.F2FP, o.Inst(l[0].value).Mods(), 1, sources[1], sources[0]))
+	return o.simplifyLast(o.Machine(sass.F2FP, o.Inst(l[0].value).Mods(), 1, sources[1], sources[0]))
 }

@@ -1,5 +1,8 @@
 package opt
 
+// Folding into SASS instructions. Their operands have modifiers that negate, take the absolute value, or select
+// a half or a byte for free. The absorb functions replace an argument that does such work by its source and a flag.
+
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -9,7 +12,7 @@ import (
 func (o *Optimizer) absorbNot(a *ir.Arg) {
 	if o.Op(a.Value) == ir.Not {
 		a.Value = o.Arg(a.Value, 0)
-		a.Flags = a.Flags ^ sass.Not
+		a.Flags ^= sass.Not
 	}
 }
 
@@ -35,7 +38,7 @@ func (o *Optimizer) foldGuard(v ir.Value) bool {
 		o.SetArgs(v, args[:len(args)-1]...)
 		return true
 	}
-	for r := v; r < v+ir.Value(o.Inst(v).Results); r++ {
+	for r := range o.Results(v) {
 		o.Replace(r, o.Undef(o.Type(r)))
 	}
 	return false
@@ -52,36 +55,39 @@ func (o *Optimizer) foldMachine(v ir.Value) ir.Value {
 	format, isFloat := ir.SourceFormat(op, mods)
 	for i := range args {
 		a := &args[i]
-		if a.Slot >= ir.SlotMask {
+		if int(a.Slot) >= len(info.Slots) { // a member mask, a tied value or the guard
 			break
 		}
 		source, allowed := o.Inst(a.Value), info.Slots[a.Slot].Flags
 		switch {
-		case source.Block == ir.NoBlock:
+		case source.Block == ir.NoBlock: // a leaf
 		case mods.Has(sass.XorSign): // reads the signs from before Abs
 		case source.Type == ir.Pred && allowed&sass.Not != 0:
 			o.absorbNot(a)
-		case allowed&sass.H1H1 != 0:
+		case allowed&sass.H1H1 != 0: // a pair of halves, whose sign may change before or after a swizzle
 			o.absorbSign(a, ir.F16x2, allowed)
 			o.absorbSwizzle(a)
 			o.absorbSign(a, ir.F16x2, allowed)
 		case isFloat:
 			o.absorbSign(a, format, allowed)
-		case op.Has(sass.MayStore) && !op.Has(sass.MayLoad) && info.Slots[a.Slot].Role == sass.RoleData && mods.Bytes() < 4:
+		case onlyStores(op) && info.Slots[a.Slot].Role == sass.RoleData && mods.Bytes() < wordBytes:
 			o.absorbTruncation(a, mods.Bytes())
-		case op == sass.I2F && mods.From().Bytes() < 4 && a.Flags == 0:
+		case op == sass.I2F && mods.From().Bytes() < wordBytes && a.Flags == 0:
 			o.absorbByteSelect(a, mods.From().Bytes(), allowed)
 		}
 	}
 	return ir.None
 }
 
+func onlyStores(op sass.Op) bool { return op.Has(sass.MayStore) && !op.Has(sass.MayLoad) }
+
+// absorbSign turns a chain of FNeg and FAbs into the flags Neg and Abs, as far as the slot allows them.
 func (o *Optimizer) absorbSign(a *ir.Arg, format ir.FloatFormat, allowed sass.OperandFlags) {
 	for a.Flags&(sass.AsF32|sass.H0NH1) == 0 {
 		switch source := o.Inst(a.Value); {
 		case source.Op != ir.FNeg && source.Op != ir.FAbs || ir.FloatFormat(source.Aux) != format:
 			return
-		case a.Flags&sass.Abs != 0:
+		case a.Flags&sass.Abs != 0: // the sign no longer matters
 		case source.Op == ir.FNeg && allowed&sass.Neg != 0:
 			a.Flags ^= sass.Neg
 		case source.Op == ir.FAbs && allowed&sass.Abs != 0:
@@ -99,6 +105,7 @@ func (o *Optimizer) absorbSwizzle(a *ir.Arg) {
 	if !ok || a.Flags&(sass.AsF32|sass.H0NH1) != 0 {
 		return
 	}
+	// The operand reads the halves that start at these bytes. A swizzle can only repeat one half, so they must be equal.
 	first, second := 0, 2
 	if a.Flags&sass.H0H0 != 0 {
 		second = 0
@@ -128,32 +135,34 @@ func (o *Optimizer) absorbByteSelect(a *ir.Arg, size int, allowed sass.OperandFl
 	flag := [...]sass.OperandFlags{0, sass.B1, sass.B2, sass.B3}[l[0].index]
 	if size == 2 {
 		_, high, whole := l.half(0)
-		flag = 0
-		if !whole {
+		switch {
+		case !whole:
 			return
-		} else if high {
+		case high:
 			flag = sass.H1
+		default:
+			flag = 0
 		}
 	}
 	if flag&^allowed == 0 {
 		a.Value = l[0].value
-		a.Flags = a.Flags | flag
+		a.Flags |= flag
 	}
 }
 
 // foldConstantLoad turns a load of words from a known place into operands, and reports whether it did.
 func (o *Optimizer) foldConstantLoad(v ir.Value) bool {
 	in, index := *o.Inst(v), o.SlotArg(v, ldcIndex)
-	if index == nil || o.Op(index.Value) != ir.Const || in.Mods().Bytes() < 4 {
+	if index == nil || o.Op(index.Value) != ir.Const || in.Mods().Bytes() < wordBytes {
 		return false
 	}
-	place := o.Inst(o.Arg(v, 0)).Aux
-	offset := uint32(place + o.Inst(index.Value).Aux)
-	if offset%4 != 0 || offset >= maxConstantOffset {
+	bank, offset := o.constantPlace(v)
+	offset += uint32(o.Inst(index.Value).Aux)
+	if offset%wordBytes != 0 || offset >= maxConstantOffset {
 		return false
 	}
 	for word := range uint32(in.Results) {
-		o.Replace(v+ir.Value(word), o.ConstBank(uint8(place>>32), offset+4*word))
+		o.Replace(v+ir.Value(word), o.ConstBank(bank, offset+wordBytes*word))
 	}
 	return true
 }

@@ -1,0 +1,66 @@
+package opt
+
+// The numbers in this file trade speed of the code against its size, its registers or compile time.
+// Limits of the hardware, and bounds that a proof needs, stand beside the code that relies on them.
+
+// Simplify.
+const (
+	// maxSimplifyRounds bounds the sweeps over a function. Another is made only after a branch has folded,
+	// since the phis that lose an argument may then fold too.
+	maxSimplifyRounds = 4
+	// maxPointerSteps bounds, in additions, the search from an address back to the conversion that made it generic.
+	maxPointerSteps = 8
+)
+
+// InferSpaces.
+const (
+	// maxOriginSweeps bounds the dataflow, which takes a sweep for each back edge that an origin crosses.
+	// A function that needs more keeps its generic accesses.
+	maxOriginSweeps = 16
+)
+
+// IfConvert. Costs are in plain instructions.
+const (
+	// armBudget is what an arm may cost and still run under a guard. The branch that it saves
+	// costs a few instructions too, and more where the lanes part.
+	armBudget = 8
+	// loadingArmBudget replaces it if either arm loads, since a branch keeps the scheduler
+	// from overlapping the load with anything else.
+	loadingArmBudget = 20
+	// conditionBudget is what the second half of a && or || may cost, if it is to be evaluated regardless.
+	conditionBudget = 3
+	// slowInstructionCost is the cost of an instruction for the transcendental or the FP64 unit, which are narrow.
+	slowInstructionCost = 3
+	// maxArmLength, in IR instructions, spares long blocks the costing. It leaves room for those that cost nothing.
+	maxArmLength = 4 * loadingArmBudget
+)
+
+// Unroll. Sizes are in IR instructions, without those that only name halves of a pair.
+const (
+	// maxUnrolledSize is the most that the copies of one body may come to.
+	maxUnrolledSize = 160
+	// maxGrowth ends the unrolling of a function's loops once they have added this much, to spare the instruction cache.
+	maxGrowth = 4096
+	// maxUnrollFactor is how many iterations are done at a time, where their number is not known. It is a power of two.
+	maxUnrollFactor = 4
+	// maxLoadsInFlight bounds the global loads of all copies together, since each holds registers while it waits.
+	maxLoadsInFlight = 16
+	// tinyBody is the size up to which the loop's own counting and branching are reason enough to unroll it.
+	tinyBody = 16
+)
+
+// PromoteFrame.
+const (
+	// maxPromotedWords is the largest frame that moves to registers, where each word may take one.
+	maxPromotedWords = 64
+	// maxChoices is how many words an access with a run-time index may choose among. Each takes a select.
+	maxChoices = 8
+	// localAccessCost is what a local load or store is worth, in plain instructions.
+	localAccessCost = 4
+)
+
+// Vectorize.
+const (
+	// maxStoreRun bounds the stores that are merged in one go, since each is compared with all before it.
+	maxStoreRun = 64
+)
