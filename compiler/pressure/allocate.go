@@ -15,8 +15,9 @@ import (
 // spilling to a lower one.
 func (p *Planner) Allocate(avoidStalls bool) (*regalloc.Assignment, error) {
 	a := &p.allocator
-	a.Start(p.Func, &p.Live, regalloc.Options{Limit: p.budget.Limit, Goal: p.goal, Callees: p.callees, AvoidStalls: avoidStalls})
-	spillAbove := ir.Pressure{ir.Pred: abi.Predicates, ir.B32: p.budget.Limit - 1, ir.Uniform: abi.FreeUniforms}
+	options := regalloc.Options{Limit: p.budget.Limit, Goal: p.goal, Callees: p.callees, AvoidStalls: avoidStalls}
+	a.Start(p.Func, &p.Live, options)
+	spillAbove := ir.Pressure{ir.Pred: abi.Predicates, ir.B32: p.budget.Limit - fitSlack, ir.Uniform: abi.FreeUniforms}
 	scheduleFor := scheduledFor(p.goal)
 	var reschedules, respills int32
 	for {
@@ -25,7 +26,8 @@ func (p *Planner) Allocate(avoidStalls bool) (*regalloc.Assignment, error) {
 			p.reschedule(scheduleFor)
 			a.Measure()
 		}
-		miss := a.Assign(reschedules > 0)
+		splitLongLived := reschedules > 0 // it costs moves, so it waits for a miss
+		miss := a.Assign(splitLongLived)
 		excess := miss.OverGoal
 		if miss.Unplaced > 0 {
 			excess = min(miss.Unplaced, maxExcess)
@@ -33,7 +35,7 @@ func (p *Planner) Allocate(avoidStalls bool) (*regalloc.Assignment, error) {
 		switch {
 		case excess > 0 && miss.File == ir.B32 && p.scheduled && reschedules < maxReschedules:
 			reschedules++
-			scheduleFor -= (excess + p.goal/32) * reschedules
+			scheduleFor -= backOff(excess, p.goal, reschedules)
 			p.reschedule(scheduleFor)
 			continue
 		case miss.Unplaced == 0:

@@ -18,10 +18,8 @@ type Budget struct {
 	shared  int
 }
 
-const (
-	// registerUnit is the granularity with which the hardware hands out registers.
-	registerUnit = 8
-)
+// registerUnit is the granularity with which the hardware hands out registers.
+const registerUnit = 8
 
 // NewBudget reads the limits of a kernel. maxRegisters, unless it is 0, is for a kernel that sets none.
 func NewBudget(t *target.Target, kernel *ptx.Function, shared, maxRegisters int) Budget {
@@ -36,7 +34,8 @@ func NewBudget(t *target.Target, kernel *ptx.Function, shared, maxRegisters int)
 	if b.threads > 0 {
 		warps := (b.threads + target.WarpSize - 1) / target.WarpSize
 		// A demand that no number of registers meets is ignored.
-		if blocks := int(kernel.MinBlocksPerSM); blocks > 1 && blocks <= b.target.MaxBlocksPerSM && blocks*warps <= b.target.MaxWarpsPerSM {
+		blocks := int(kernel.MinBlocksPerSM)
+		if blocks > 1 && blocks <= t.MaxBlocksPerSM && blocks*warps <= t.MaxWarpsPerSM {
 			warps *= blocks
 		}
 		limit = min(limit, b.target.RegistersForWarps(warps))
@@ -45,6 +44,7 @@ func NewBudget(t *target.Target, kernel *ptx.Function, shared, maxRegisters int)
 	return b
 }
 
+// warps returns how many warps an SM holds of a kernel with the given number of registers.
 func (b *Budget) warps(registers int32) int {
 	declared := int(registers) + target.ReservedRegisters
 	if b.threads == 0 {
@@ -53,9 +53,15 @@ func (b *Budget) warps(registers int32) int {
 	return b.target.Occupancy(declared, b.threads, b.shared).Warps
 }
 
+// granted returns how many registers a kernel gets when it asks for the given number.
+func granted(registers int32) int32 {
+	units := (registers + target.ReservedRegisters + registerUnit - 1) / registerUnit
+	return units*registerUnit - target.ReservedRegisters
+}
+
 // stepBelow returns the most registers that give a higher occupancy than the given number, or 0.
 func (b *Budget) stepBelow(registers int32) int32 {
-	for top := (registers+target.ReservedRegisters-1)/registerUnit*registerUnit - target.ReservedRegisters; top > 0; top -= registerUnit {
+	for top := granted(registers) - registerUnit; top > 0; top -= registerUnit {
 		if b.warps(top) > b.warps(registers) {
 			return top
 		}
@@ -65,7 +71,7 @@ func (b *Budget) stepBelow(registers int32) int32 {
 
 // stepAbove returns the most registers that give the same occupancy as the given number.
 func (b *Budget) stepAbove(registers int32) int32 {
-	top := (registers+target.ReservedRegisters+registerUnit-1)/registerUnit*registerUnit - target.ReservedRegisters
+	top := granted(registers)
 	for top < b.Limit && b.warps(min(top+registerUnit, b.Limit)) == b.warps(min(registers, b.Limit)) {
 		top += registerUnit
 	}

@@ -7,45 +7,69 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// manyGuards is the number of guarded loads in flight from which predicates run short.
-const manyGuards = 6
+type guardSplitter struct {
+	guards []guardState // by value
+	listed []ir.Value   // the comparisons that guard the block's loads
+}
+
+type guardState struct {
+	guardsLoad bool     // one that the walk of the block has passed
+	repeat     ir.Value // the second copy of the comparison, once it is needed
+}
 
 // SplitGuards repeats the comparison that guards a load for the users that come after the load.
 // Otherwise each load in flight would hold a predicate, and there are only seven.
+//
+//	p1 = ISETP.LT r2, r3          p1 = ISETP.LT r2, r3
+//	@p1 r4 = LDG ...              @p1 r4 = LDG ...
+//	                              p5 = ISETP.LT r2, r3
+//	@p1 STS ..., r4               @p5 STS ..., r4
 func (p *Planner) SplitGuards() {
-	p.twins = ir.Zeroed(p.twins, len(p.Insts))
-	guardOf := func(v ir.Value) ir.Value {
-		if guard := p.Guard(v).Value; (p.Op(v).Is(sass.LDG) || p.Op(v).Is(sass.LD)) && p.Op(guard).Is(sass.ISETP) && p.Inst(guard).Results == 1 &&
-			!slices.ContainsFunc(p.Args(guard), func(a ir.Arg) bool { return p.Type(a.Value) == ir.Pred }) {
-			return guard
-		}
-		return ir.None
-	}
+	p.guards = ir.Zeroed(p.guards, len(p.Insts))
 	for _, b := range p.Order {
-		p.work = p.work[:0]
-		for _, v := range p.Blocks[b].Code {
-			if guard := guardOf(v); guard != ir.None && p.twins[guard] == ir.None {
-				p.twins[guard] = guard
-				p.work = append(p.work, guard)
-			}
-		}
-		for _, guard := range p.work {
-			p.twins[guard] = ir.None
-		}
-		if len(p.work) < manyGuards {
+		p.listGuards(b)
+		if len(p.listed) < manyGuards {
 			continue
 		}
 		for _, v := range p.Rebuild(b) {
-			if guard := guardOf(v); guard != ir.None {
-				p.twins[guard] = max(p.twins[guard], guard)
+			if guard := p.repeatableGuard(v); guard != ir.None {
+				p.guards[guard].guardsLoad = true
 			} else {
 				p.useRepeats(v)
 			}
 			p.Append(v)
 		}
-		for _, guard := range p.work {
-			p.twins[guard] = ir.None
+		p.forgetGuards()
+	}
+}
+
+// repeatableGuard returns the guard of v if v is a global load, and the guard a comparison that reads no predicate.
+func (p *Planner) repeatableGuard(v ir.Value) ir.Value {
+	if !p.Op(v).Is(sass.LDG) && !p.Op(v).Is(sass.LD) {
+		return ir.None
+	}
+	guard := p.Guard(v).Value
+	isPredicate := func(a ir.Arg) bool { return p.Type(a.Value) == ir.Pred }
+	if !p.Op(guard).Is(sass.ISETP) || p.Inst(guard).Results != 1 || slices.ContainsFunc(p.Args(guard), isPredicate) {
+		return ir.None
+	}
+	return guard
+}
+
+func (p *Planner) listGuards(b ir.BlockID) {
+	p.listed = p.listed[:0]
+	for _, v := range p.Blocks[b].Code {
+		if guard := p.repeatableGuard(v); guard != ir.None && !p.guards[guard].guardsLoad {
+			p.guards[guard].guardsLoad = true
+			p.listed = append(p.listed, guard)
 		}
+	}
+	p.forgetGuards()
+}
+
+func (p *Planner) forgetGuards() {
+	for _, guard := range p.listed {
+		p.guards[guard] = guardState{}
 	}
 }
 
@@ -53,13 +77,14 @@ func (p *Planner) SplitGuards() {
 func (p *Planner) useRepeats(v ir.Value) {
 	for i := range p.Args(v) {
 		guard := p.Arg(v, i)
-		if int(guard) >= len(p.twins) || p.twins[guard] == ir.None {
+		if int(guard) >= len(p.guards) || !p.guards[guard].guardsLoad {
 			continue
 		}
-		if p.twins[guard] == guard {
-			p.twins[guard] = p.Clone(guard, p.Block)
-			p.Append(p.twins[guard])
+		state := &p.guards[guard]
+		if state.repeat == ir.None {
+			state.repeat = p.Clone(guard, p.Block)
+			p.Append(state.repeat)
 		}
-		p.Args(v)[i].Value = p.twins[guard]
+		p.Args(v)[i].Value = state.repeat
 	}
 }

@@ -1,8 +1,6 @@
 package pressure
 
-import (
-	"github.com/rules-cubin/rules_cubin/compiler/target"
-)
+import "github.com/rules-cubin/rules_cubin/compiler/target"
 
 // ScheduleForLatency spends the rest of the registers on hiding latencies. It raises a kernel's goal
 // if the loads that more registers keep in flight are worth more than the warps that they cost.
@@ -11,7 +9,7 @@ func (p *Planner) ScheduleForLatency() {
 	time, starved := p.hideLatency(p.goal)
 	for tries := 0; starved && p.Kernel && p.goal < p.budget.Limit && tries < maxRaises; tries++ {
 		p.saveOrder()
-		higher := p.budget.stepAbove(p.goal + p.goal/3)
+		higher := p.budget.stepAbove(raised(p.goal))
 		before := time
 		time, starved = p.hideLatency(higher)
 		if time > before*worthMoreRegisters {
@@ -50,5 +48,5 @@ func (p *Planner) hideLatency(goal int32) (time float32, starved bool) {
 	}
 	warps := max(float32(p.budget.warps(goal))/target.SchedulersPerSM, 1)
 	waiting := max(alone-busy, 0) / warps
-	return busy + waiting, starved && waiting > busy/8
+	return busy + waiting, starved && waiting > busy*starvedShare
 }

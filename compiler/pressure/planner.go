@@ -10,6 +10,7 @@
 //
 // Only step 4 is needed for correct code. Spilling starts at the hard limit, never at the goal.
 // The planner owns the loop: the scheduler and the allocator each do one step when asked.
+// Its margins are in tuning.go.
 package pressure
 
 import (
@@ -27,7 +28,8 @@ type Planner struct {
 	Live ir.Liveness
 
 	budget Budget
-	// callees holds what each function of the unit may write. One that is not compiled yet, as in a recursion, may write anything.
+	// callees holds what each function of the unit may write.
+	// One that is not compiled yet, as in a recursion, may write anything.
 	callees  []*regalloc.Usage
 	usages   []regalloc.Usage
 	compiled []bool
@@ -39,11 +41,10 @@ type Planner struct {
 
 	scheduler sched.Orderer
 	allocator regalloc.Allocator
+	guardSplitter
 	rematerializer
+	hoister
 	savedOrder []ir.Value
-	uses       []int32
-	twins      []ir.Value
-	work       []ir.Value
 }
 
 // StartUnit turns the planner to a kernel with the given number of functions.
@@ -88,6 +89,7 @@ func (p *Planner) ScheduleForPressure() {
 		if peak[ir.B32] > enough || peak[ir.Pred] > abi.Predicates {
 			peak = p.scheduler.Relieve(b, peak)
 		}
+		// This block rules out the steps below its own, so the others need not reach them.
 		if peak[ir.B32] > enough {
 			enough = max(enough, hoistedFor(p.budget.stepBelow(peak[ir.B32])))
 		}
@@ -97,8 +99,11 @@ func (p *Planner) ScheduleForPressure() {
 
 // SpillPredicates moves predicates to general registers ahead of allocation, so that the goal counts those.
 func (p *Planner) SpillPredicates() {
-	crowded := slices.ContainsFunc(p.measured(), func(peak ir.Pressure) bool { return peak[ir.Pred] > abi.Predicates })
-	if crowded && p.allocator.SpillPredicates(p.Func, &p.Live, p.callees) {
+	crowded := func(peak ir.Pressure) bool { return peak[ir.Pred] > abi.Predicates }
+	if !slices.ContainsFunc(p.measured(), crowded) {
+		return
+	}
+	if p.allocator.SpillPredicates(p.Func, &p.Live, p.callees, plannedPredicates) {
 		p.forgetPressure()
 	}
 }
@@ -129,6 +134,7 @@ func (p *Planner) highestPeak() int32 {
 		peak := &peaks[b][ir.B32]
 		for _, v := range p.Blocks[b].Code {
 			if in := p.Inst(v); in.Op == ir.Call && p.compiled[in.Aux] {
+				// An estimate of the values that live across the call.
 				across := int32(min(len(p.Live.In[b]), len(p.Live.Out[b]), int(*peak)) - int(in.Results))
 				*peak = max(*peak, across+p.callees[in.Aux][ir.B32].Count())
 			}
@@ -138,43 +144,6 @@ func (p *Planner) highestPeak() int32 {
 	return p.highest
 }
 
-// Rematerialize recomputes values at their uses, or keeps them in uniform registers, where that
-// cheaply wins a kernel a step of occupancy, or spares it spills.
-func (p *Planner) Rematerialize() {
-	if !p.Kernel {
-		return
-	}
-	highest := p.highestPeak()
-	load := Load{Pressure: scheduledFor(p.budget.stepBelow(highest+fitSlack+2)) - 1, Share: stepShare}
-	if highest > scheduledFor(p.budget.Limit)-2 {
-		load = Load{Pressure: hoistedFor(p.budget.Limit)}
-	}
-	if load.Pressure <= 0 || load.Share > 0 && highest-load.Pressure > stepReach {
-		return
-	}
-	if p.sparesUniforms() {
-		load.Uniforms = abi.FreeUniforms
-	}
-	if p.lighten(&p.Live, p.peaks, load) {
-		p.Live.Compute(p.Func)
-		p.forgetPressure()
-	}
-}
-
-// sparesUniforms reports whether no call may write a uniform register, other than the report of a failure before a trap.
-func (p *Planner) sparesUniforms() bool {
-	for _, b := range p.Order {
-		traps := p.Op(p.Blocks[b].Terminator()) == ir.Trap
-		for _, v := range p.Blocks[b].Code {
-			in := p.Inst(v)
-			if in.Op == ir.CallSystem && !traps || in.Op == ir.Call && p.callees[in.Aux][ir.Uniform].Count() > 0 {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 // ChooseGoal aims for all the registers that cost no occupancy. Without it the goal is the limit.
 func (p *Planner) ChooseGoal() {
 	highest := p.highestPeak()
@@ -182,14 +151,6 @@ func (p *Planner) ChooseGoal() {
 		p.goal = p.budget.stepAbove(highest + fitSlack)
 		return
 	}
-	// What a callee takes its callers lose, so a short one gets little more than it needs.
 	extra := min(int32(len(p.Insts))/calleeInstsPerRegister, calleeExtra)
 	p.goal = min(highest+calleeSlack+extra, p.budget.Limit)
-}
-
-// Hoist spends some of the registers below the goal on loop invariants.
-func (p *Planner) Hoist() {
-	if p.hoist(p.measured(), ir.Pressure{ir.B32: hoistedFor(p.goal), ir.Pred: abi.Predicates - 2}) {
-		p.Live.Compute(p.Func)
-	}
 }

@@ -1,111 +1,183 @@
 package pressure
 
+// Rematerialization lowers the pressure without memory traffic. A value that is live all through
+// a crowded block holds a register there. Two strategies free it:
+//
+//   - recompute: repeat its few instructions before each use, from constants and from values that
+//     are live through the block anyway;
+//   - keep it in a uniform register, if the whole warp has the same value. Many instructions read
+//     it from there, and the others get a copy.
+//
+// The choice is greedy. The most crowded block goes first, and takes its cheapest candidates until
+// its pressure is low enough. A cost is the added instructions, weighted by frequency. A strategy
+// holds for the whole function, so it also helps the blocks that follow. The code changes only
+// once all is chosen, which lets a plan that is too dear be dropped.
+//
+// The invariant: recomputing a value lengthens no life in the block that it is chosen for. The
+// values that it is recomputed from become anchors, which may not be recomputed in turn.
+//
+//	r2 = IADD3 r1, 64
+//	L1:                           L1:
+//	  ... crowded ...               ... crowded, with r1 but not r2 ...
+//	                                r3 = IADD3 r1, 64
+//	  STS [r2], r1                  STS [r3], r1
+
 import (
 	"cmp"
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/isel"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// Load says how far lighten is to bring the pressure down, and at what price.
-type Load struct {
-	Pressure int32
-	// Share is the most that the executed instructions may grow by. If it is above 0, lighten reaches
-	// the pressure or does nothing. If it is 0, lighten does what it can.
-	Share float32
-	// Uniforms is how many uniform registers it may fill.
-	Uniforms int
-}
-
-// A fate says how a value is kept out of the general registers between its uses.
-type fate uint8
+// A purpose says why the pressure is lowered, and so what that may cost.
+type purpose uint8
 
 const (
-	kept     fate = iota
-	anchored      // kept, and others are recomputed from it
-	recomputed
-	parked // in a uniform register
+	// winStep is of use only if every block gets there, and cheaply. Otherwise nothing changes.
+	winStep purpose = iota
+	// avoidSpills takes all that it can get, since a spill costs more.
+	avoidSpills
 )
 
-type valueLoad struct {
-	uses, moves float32    // weighted: the blocks that use it, and those that cannot take it from a uniform register
-	user, mover ir.BlockID // the last block counted in each, plus one
-	through     ir.BlockID // the last block found that it is live out of, plus one
-	standIn     ir.Value   // in a uniform register
-	copy        ir.Value   // the latest in a general register
-	copiedAt    int32
-	fate        fate
+// A strategy says where a value is between its uses.
+type strategy uint8
+
+const (
+	kept     strategy = iota // in a general register
+	anchored                 // the same, and others are recomputed from it
+	recomputed
+	inUniform
+)
+
+func (s strategy) freesRegister() bool { return s == recomputed || s == inUniform }
+
+// A blockMark names a block. Its zero value names none.
+type blockMark int32
+
+func markOf(b ir.BlockID) blockMark { return blockMark(b + 1) }
+
+// useCost sums the frequencies of some of the blocks that use a value.
+type useCost struct {
+	sum  float32
+	last blockMark
+}
+
+// add counts a block, unless it is the last one that was counted.
+func (c *useCost) add(b ir.BlockID, frequency float32) {
+	if c.last != markOf(b) {
+		c.sum += frequency
+		c.last = markOf(b)
+	}
+}
+
+type valuePlan struct {
+	uses      useCost
+	moves     useCost   // of the uses that cannot read a uniform register
+	liveOutOf blockMark // the last crowded block for which that was found
+	uniform   ir.Value  // its copy in a uniform register
+	copy      ir.Value  // the latest in a general register
+	copiedAt  int32     // index in its block of the latest use of that copy
+	strategy  strategy
 }
 
 type candidate struct {
-	value ir.Value
-	fate  fate
-	cost  float32
+	value    ir.Value
+	strategy strategy
+	cost     float32
 }
 
 type rematerializer struct {
-	loads      []valueLoad
-	candidates []candidate
-	crowded    []ir.BlockID
+	plans        []valuePlan // for the values that were there before the pass
+	candidates   []candidate
+	crowded      []ir.BlockID
+	freeUniforms int
 }
 
-const (
-	// maxRecomputed is the most instructions that stand in for one register.
-	maxRecomputed = 3
-	// copyReach is how many instructions a recomputed or fetched value serves.
-	copyReach = 32
-)
+// Rematerialize recomputes values at their uses, or keeps them in uniform registers, where that
+// cheaply wins a kernel a step of occupancy, or spares it spills.
+func (p *Planner) Rematerialize() {
+	if !p.Kernel {
+		return
+	}
+	highest := p.highestPeak()
+	why := winStep
+	pressure := scheduledFor(p.budget.stepBelow(highest+fitSlack+nearTop)) - stepMargin
+	if highest > scheduledFor(p.budget.Limit)-nearTop {
+		why = avoidSpills
+		pressure = hoistedFor(p.budget.Limit)
+	}
+	if pressure <= 0 || why == winStep && highest-pressure > stepReach {
+		return
+	}
+	if p.chooseStrategies(pressure, why) {
+		p.applyStrategies()
+		p.Live.Compute(p.Func)
+		p.forgetPressure()
+	}
+}
 
-// lighten lowers the pressure of legal code without memory traffic. Values that are live through
-// the crowded blocks are recomputed where they are used, or wait in uniform registers.
-// It reports whether it changed the code.
-func (p *Planner) lighten(live *ir.Liveness, peaks []ir.Pressure, load Load) bool {
-	total := p.weighUses(&load)
-	p.crowded = slices.DeleteFunc(append(p.crowded[:0], p.Order...), func(b ir.BlockID) bool { return peaks[b][ir.B32] <= load.Pressure })
-	slices.SortStableFunc(p.crowded, func(x, y ir.BlockID) int { return int(peaks[y][ir.B32] - peaks[x][ir.B32]) })
+// chooseStrategies plans to bring each block down to the given pressure, and reports whether there is a plan to apply.
+func (p *Planner) chooseStrategies(pressure int32, why purpose) (chosen bool) {
+	total := p.weighUses()
+	p.freeUniforms = 0
+	if p.mayUseUniforms() {
+		p.freeUniforms = abi.FreeUniforms
+	}
+	peakOf := func(b ir.BlockID) int32 { return p.peaks[b][ir.B32] }
+	p.crowded = append(p.crowded[:0], p.Order...)
+	p.crowded = slices.DeleteFunc(p.crowded, func(b ir.BlockID) bool { return peakOf(b) <= pressure })
+	slices.SortStableFunc(p.crowded, func(x, y ir.BlockID) int { return cmp.Compare(peakOf(y), peakOf(x)) })
 	var cost float32
-	changes := false
 	for _, b := range p.crowded {
-		excess := peaks[b][ir.B32] - load.Pressure - p.findCandidates(live, b, &load)
+		gone := p.findCandidates(b)
+		excess := peakOf(b) - pressure - gone
 		for _, c := range p.candidates {
-			if excess > 0 && p.adopt(c, b, &load) {
-				excess = excess - 1
-				cost = cost + c.cost
-				changes = true
+			if excess > 0 && p.choose(c, b) {
+				excess--
+				cost += c.cost
+				chosen = true
 			}
 		}
-		if load.Share > 0 && (excess > 0 || cost > total*load.Share) {
+		if why == winStep && (excess > 0 || cost > total*stepGrowth) {
 			return false
 		}
 	}
-	if changes {
-		p.applyFates()
-	}
-	return changes
+	return chosen
 }
 
-// weighUses fills in loads, and returns the weight of all instructions.
-func (p *Planner) weighUses(load *Load) (total float32) {
-	p.loads = ir.Zeroed(p.loads, len(p.Insts))
+// mayUseUniforms reports whether nothing else writes uniform registers, but for a system call before a trap.
+// A warp has one set of them. So a write on one side of a divergent branch would reach a value that
+// the other side keeps there, although liveness says that the two never meet.
+func (p *Planner) mayUseUniforms() bool {
+	for _, b := range p.Order {
+		traps := p.Op(p.Blocks[b].Terminator()) == ir.Trap
+		for _, v := range p.Blocks[b].Code {
+			switch in := p.Inst(v); {
+			case in.Type == ir.Uniform,
+				in.Op == ir.CallSystem && !traps,
+				in.Op == ir.Call && p.callees[in.Aux][ir.Uniform].Count() > 0:
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// weighUses starts a plan for each value, and returns the weight of all instructions.
+func (p *Planner) weighUses() (total float32) {
+	p.plans = ir.Zeroed(p.plans, len(p.Insts))
 	for _, b := range p.Order {
 		frequency := p.Frequency(b)
 		for _, v := range p.Blocks[b].Code {
-			// Divergent code writes these, whatever the other side of its branch keeps in uniform registers.
 			total += frequency
-			if p.Type(v) == ir.Uniform {
-				load.Uniforms = 0
-			}
 			for i, a := range p.Args(v) {
-				l := &p.loads[a.Value]
-				if l.user != b+1 {
-					l.uses = l.uses + frequency
-					l.user = b + 1
-				}
-				if l.mover != b+1 && p.Inst(p.Def(a.Value)).Flags&ir.Warpwide != 0 && !p.takesUniform(v, i, true) {
-					l.moves = l.moves + frequency
-					l.mover = b + 1
+				plan := &p.plans[a.Value]
+				plan.uses.add(b, frequency)
+				if plan.moves.last != markOf(b) && p.isWarpwide(a.Value) && !p.mayTakeUniform(v, i) {
+					plan.moves.add(b, frequency)
 				}
 			}
 		}
@@ -113,103 +185,135 @@ func (p *Planner) weighUses(load *Load) (total float32) {
 	return total
 }
 
-// takesUniform reports whether the i-th argument of v can be a uniform register, if need be after commuting.
-func (p *Planner) takesUniform(v ir.Value, i int, commuting bool) bool {
-	op, args := p.Op(v), p.Args(v)
+func (p *Planner) isWarpwide(v ir.Value) bool { return p.Inst(p.Def(v)).Flags&ir.Warpwide != 0 }
+
+// takesUniform reports whether the i-th argument of v can be a uniform register where it stands.
+func (p *Planner) takesUniform(v ir.Value, i int) bool {
+	op := p.Op(v)
 	if !op.IsMachine() {
 		return op == ir.Phi || op == ir.Copy
 	}
-	info, slot := op.Sass().InfoFor(p.Target), int(args[i].Slot)
-	if slot >= len(info.Slots) || info.Slots[slot].Port == sass.NoPort || info.Width(p.Inst(v).Mods(), slot) > 1 {
+	return p.othersAreRegisters(v, i) && op.Sass().InfoFor(p.Target).Slots[p.Args(v)[i].Slot].Kinds.Has(sass.KindUR)
+}
+
+// mayTakeUniform is like takesUniform, but lets the arguments change places.
+func (p *Planner) mayTakeUniform(v ir.Value, i int) bool {
+	op := p.Op(v)
+	if op.IsMachine() && (op.Sass().Has(sass.Commutative) || op.Is(sass.ISETP) || op.Is(sass.LOP3)) {
+		return p.othersAreRegisters(v, i)
+	}
+	return p.takesUniform(v, i)
+}
+
+// othersAreRegisters reports whether the i-th argument of a machine instruction is one word at a
+// port, and the other ports read general registers. An encoding has room for one that does not.
+func (p *Planner) othersAreRegisters(v ir.Value, i int) bool {
+	args := p.Args(v)
+	info := p.Op(v).Sass().InfoFor(p.Target)
+	atPort := func(a ir.Arg) bool { return int(a.Slot) < len(info.Slots) && info.Slots[a.Slot].Port != sass.NoPort }
+	if !atPort(args[i]) || info.Width(p.Inst(v).Mods(), int(args[i].Slot)) > 1 {
 		return false
 	}
 	for j, a := range args {
-		if j != i && a.Slot < ir.SlotMask && info.Slots[a.Slot].Port != sass.NoPort && isel.TakesPort(p.Func, a.Value) {
+		if j != i && atPort(a) && isel.TakesPort(p.Func, a.Value) {
 			return false
 		}
 	}
-	return info.Slots[slot].Kinds.Has(sass.KindUR) || commuting && (op.Sass().Has(sass.Commutative) || op.Is(sass.ISETP) || op.Is(sass.LOP3))
+	return true
 }
 
 // findCandidates lists the values that could leave b's registers, cheapest first, and counts those that already have.
-func (p *Planner) findCandidates(live *ir.Liveness, b ir.BlockID, load *Load) (gone int32) {
-	for _, v := range live.Out[b] {
-		p.loads[v].through = b + 1
+func (p *Planner) findCandidates(b ir.BlockID) (gone int32) {
+	for _, v := range p.Live.Out[b] {
+		p.plans[v].liveOutOf = markOf(b)
 	}
 	p.candidates = p.candidates[:0]
-	for _, v := range live.In[b] {
-		l, def := &p.loads[v], p.Def(v)
-		if l.through != b+1 || p.Type(v) != ir.B32 {
-			continue
-		}
-		if l.fate >= recomputed {
+	for _, v := range p.Live.In[b] {
+		switch plan := &p.plans[v]; {
+		case plan.liveOutOf != markOf(b) || p.Type(v) != ir.B32:
+		case plan.strategy.freesRegister():
 			gone++
-			continue
-		}
-		best := candidate{value: v}
-		if size := p.recomputeSize(v, b, maxRecomputed, false); size > 0 {
-			best.fate = recomputed
-			best.cost = l.uses * float32(size)
-		}
-		if in := p.Inst(def); in.Flags&ir.Warpwide != 0 && load.Uniforms > 0 && p.Guard(def).Value == ir.None {
-			if cost := p.Frequency(in.Block) + l.moves; best.fate == kept || cost < best.cost {
-				best.fate = parked
-				best.cost = cost
+		default:
+			if c := p.cheapestStrategy(v, b); c.strategy != kept {
+				p.candidates = append(p.candidates, c)
 			}
-		}
-		if best.fate != kept {
-			p.candidates = append(p.candidates, best)
 		}
 	}
 	slices.SortStableFunc(p.candidates, func(x, y candidate) int { return cmp.Compare(x.cost, y.cost) })
 	return gone
 }
 
-// recomputeSize returns how many instructions make v from constants and from values that stay live
-// through b, or 0 if the budget is too small. With anchor set, it binds those values to stay.
-func (p *Planner) recomputeSize(v ir.Value, b ir.BlockID, budget int, anchor bool) int {
+func (p *Planner) cheapestStrategy(v ir.Value, b ir.BlockID) candidate {
+	plan := &p.plans[v]
+	best := candidate{v, kept, 0}
+	if size := p.recomputeSize(v, b, maxRecomputed, false); size > 0 {
+		best = candidate{v, recomputed, plan.uses.sum * float32(size)}
+	}
+	if def := p.Def(v); p.isWarpwide(v) && p.freeUniforms > 0 && p.Guard(def).Value == ir.None {
+		cost := p.Frequency(p.Inst(def).Block) + plan.moves.sum
+		if best.strategy == kept || cost < best.cost {
+			best = candidate{v, inUniform, cost}
+		}
+	}
+	return best
+}
+
+// isRepeatable reports whether v is one cheap instruction whose only effect is one word.
+func (p *Planner) isRepeatable(v ir.Value) bool {
 	in := p.Inst(v)
-	if budget == 0 || !p.IsPure(v) || in.Results != 1 || in.Type != ir.B32 || p.Guard(v).Value != ir.None ||
-		in.Op.IsMachine() && in.Op.Sass().Class(in.Mods()) == sass.ClassXU {
+	if !p.IsPure(v) || in.Results != 1 || in.Type != ir.B32 || p.Guard(v).Value != ir.None {
+		return false
+	}
+	return !in.Op.IsMachine() || in.Op.Sass().Class(in.Mods()) != sass.ClassXU
+}
+
+// recomputeSize returns how many instructions make v from constants and from values that are live
+// out of b, or 0 if that is more than budget. With commit set, it makes those values anchors,
+// and has the ones in between recomputed.
+func (p *Planner) recomputeSize(v ir.Value, b ir.BlockID, budget int, commit bool) int {
+	if budget == 0 || !p.isRepeatable(v) {
 		return 0
 	}
 	size := 1
 	for _, a := range p.Args(v) {
-		switch l := &p.loads[a.Value]; {
+		plan := &p.plans[a.Value]
+		liveOut := plan.liveOutOf == markOf(b)
+		switch {
 		case p.Op(a.Value).IsLeaf():
-		case p.Type(a.Value) == ir.B32 && l.through == b+1 && l.fate != recomputed:
-			if anchor && l.fate == kept {
-				l.fate = anchored
+		case p.Type(a.Value) == ir.B32 && liveOut && plan.strategy != recomputed:
+			if commit && plan.strategy == kept {
+				plan.strategy = anchored
 			}
 		default:
-			more := p.recomputeSize(a.Value, b, budget-size, anchor)
-			size += more
+			more := p.recomputeSize(a.Value, b, budget-size, commit)
 			if more == 0 {
 				return 0
 			}
-			if anchor && l.fate == kept && l.through != b+1 {
-				l.fate = recomputed
+			size += more
+			if commit && plan.strategy == kept && !liveOut {
+				plan.strategy = recomputed
 			}
 		}
 	}
 	return size
 }
 
-func (p *Planner) adopt(c candidate, b ir.BlockID, load *Load) bool {
-	l := &p.loads[c.value]
+// choose gives a candidate its strategy, unless the choices since it was listed rule that out.
+func (p *Planner) choose(c candidate, b ir.BlockID) bool {
+	plan := &p.plans[c.value]
 	switch {
-	case c.fate == parked && load.Uniforms > 0 && l.fate != recomputed:
-		load.Uniforms--
-	case c.fate == recomputed && l.fate == kept && p.recomputeSize(c.value, b, maxRecomputed, false) > 0:
+	case c.strategy == inUniform && p.freeUniforms > 0 && plan.strategy != recomputed:
+		p.freeUniforms--
+	case c.strategy == recomputed && plan.strategy == kept && p.recomputeSize(c.value, b, maxRecomputed, false) > 0:
 		p.recomputeSize(c.value, b, maxRecomputed, true)
 	default:
 		return false
 	}
-	l.fate = c.fate
+	plan.strategy = c.strategy
 	return true
 }
 
-func (p *Planner) applyFates() {
+func (p *Planner) applyStrategies() {
 	for _, b := range p.Order {
 		phis := len(p.Phis(b))
 		code := p.Rebuild(b)
@@ -217,19 +321,19 @@ func (p *Planner) applyFates() {
 			p.Append(v)
 		}
 		for _, v := range code[:phis] {
-			p.park(v)
+			p.copyToUniform(v)
 		}
 		for _, v := range code[phis:] {
 			p.Line = p.Inst(v).Line
-			if p.loads[v].fate == recomputed {
-				continue // it stays as the pattern for its copies
+			if p.plans[v].strategy == recomputed {
+				continue // it leaves the code, and stays as the pattern for its copies
 			}
 			p.fetchArgs(v)
 			p.Append(v)
-			for r := v; r < v+ir.Value(p.Inst(v).Results); r++ {
-				p.loads[r].copy = r
-				p.loads[r].copiedAt = int32(len(p.Blocks[b].Code))
-				p.park(r)
+			for r := range p.Results(v) {
+				p.plans[r].copy = r
+				p.plans[r].copiedAt = p.blockLength()
+				p.copyToUniform(r)
 			}
 		}
 	}
@@ -242,41 +346,38 @@ func (p *Planner) applyFates() {
 	}
 }
 
+func (p *Planner) blockLength() int32 { return int32(len(p.Blocks[p.Block].Code)) }
+
 func (p *Planner) fetchForPhi(phi ir.Value, i int, pred ir.BlockID) {
-	switch l := &p.loads[p.Arg(phi, i)]; l.fate {
-	case parked:
-		p.Args(phi)[i].Value = l.standIn
+	switch plan := &p.plans[p.Arg(phi, i)]; plan.strategy {
+	case inUniform:
+		p.Args(phi)[i].Value = plan.uniform
 	case recomputed:
 		end := p.Blocks[pred].Terminator()
 		p.Block = pred
-		p.Blocks[pred].Code = p.Blocks[pred].Code[:len(p.Blocks[pred].Code)-1]
+		p.Blocks[pred].Code = p.Blocks[pred].Code[:p.blockLength()-1]
 		value := p.fetch(p.Arg(phi, i))
 		p.Args(phi)[i].Value = value
 		p.Append(end)
 	}
 }
 
-func (p *Planner) park(v ir.Value) {
-	if l := &p.loads[v]; l.fate == parked {
-		l.standIn = p.EmitCopy(ir.Uniform, ir.PlainCopy, v)
+func (p *Planner) copyToUniform(v ir.Value) {
+	if plan := &p.plans[v]; plan.strategy == inUniform {
+		plan.uniform = p.EmitCopy(ir.Uniform, ir.PlainCopy, v)
 	}
 }
 
-// fetchArgs makes v take its parked and recomputed arguments from nearby.
+// fetchArgs makes v take the arguments that have left their registers from a uniform one, or from a copy nearby.
 func (p *Planner) fetchArgs(v ir.Value) {
-	original := func(i int) (*valueLoad, ir.Value) {
-		if used := p.Arg(v, i); int(used) < len(p.loads) && p.loads[used].fate >= recomputed {
-			return &p.loads[used], used
-		}
-		return nil, ir.None
-	}
 	for i := 0; i < len(p.Args(v)); i++ {
-		l, used := original(i)
-		if l == nil {
+		used := p.Arg(v, i)
+		if int(used) >= len(p.plans) || !p.plans[used].strategy.freesRegister() {
 			continue
 		}
-		if l.fate == parked && !p.nearby(l) && p.takesUniform(v, i, true) && p.useUniform(v, i, l.standIn) {
-			i = -1 // the arguments may have changed places
+		plan := &p.plans[used]
+		if plan.strategy == inUniform && !p.hasCopyNearby(plan) && p.useUniform(v, i, plan.uniform) {
+			i = -1 // start again, since the arguments may have changed places
 			continue
 		}
 		value := p.fetch(used)
@@ -284,38 +385,42 @@ func (p *Planner) fetchArgs(v ir.Value) {
 	}
 }
 
-// useUniform puts a uniform register into the i-th argument of v, if that or its mirror image can take one.
+// useUniform puts a uniform register into the i-th argument of v, if need be by commuting.
+// It reports whether it could.
 func (p *Planner) useUniform(v ir.Value, i int, uniform ir.Value) bool {
+	if !p.mayTakeUniform(v, i) {
+		return false
+	}
 	old := p.Arg(v, i)
 	p.Args(v)[i].Value = uniform
-	if op := p.Op(v); op.IsMachine() && !p.takesUniform(v, i, false) {
+	if op := p.Op(v); op.IsMachine() && !p.takesUniform(v, i) {
 		isel.Commute(p.Func, v, op.Sass().InfoFor(p.Target))
 		i = slices.IndexFunc(p.Args(v), func(a ir.Arg) bool { return a.Value == uniform })
 	}
-	if p.takesUniform(v, i, false) {
+	if p.takesUniform(v, i) {
 		return true
 	}
 	p.Args(v)[i].Value = old
 	return false
 }
 
-func (p *Planner) nearby(l *valueLoad) bool {
-	return p.Inst(l.copy).Block == p.Block && int32(len(p.Blocks[p.Block].Code))-l.copiedAt < copyReach
+func (p *Planner) hasCopyNearby(plan *valuePlan) bool {
+	return p.Inst(plan.copy).Block == p.Block && p.blockLength()-plan.copiedAt < copyReach
 }
 
 // fetch returns a general register that holds v at the end of the current block.
 func (p *Planner) fetch(v ir.Value) ir.Value {
-	l := &p.loads[v]
+	plan := &p.plans[v]
 	switch {
-	case p.nearby(l):
-	case l.fate == parked:
-		l.copy = p.EmitCopy(ir.B32, ir.ReloadCopy, l.standIn)
+	case p.hasCopyNearby(plan):
+	case plan.strategy == inUniform:
+		plan.copy = p.EmitCopy(ir.B32, ir.ReloadCopy, plan.uniform)
 	default:
 		clone := p.Clone(v, p.Block)
 		p.fetchArgs(clone)
 		p.Append(clone)
-		l.copy = clone
+		plan.copy = clone
 	}
-	l.copiedAt = int32(len(p.Blocks[p.Block].Code))
-	return l.copy
+	plan.copiedAt = p.blockLength()
+	return plan.copy
 }

@@ -1,26 +1,52 @@
 package regalloc
 
+// Assignment gives the groups their registers, one file at a time. Packing aligned intervals with
+// holes is NP-hard, so this is first fit by priority: the groups that are hardest to place go first,
+// and the small and short ones fill the gaps. A group that has been placed is never moved.
+//
+// The invariant: the groups placed so far share no register at any position, and none is live
+// across a call in a register that the call may write.
+//
+// A file is tried several times over, each time from empty, until it fits within the goal:
+//
+//  1. avoiding bank conflicts (bank.go) and pending reads (place.go), which costs registers;
+//  2. avoiding bank conflicts only, if there are many;
+//  3. as tightly as possible;
+//  4. the same, with the groups that ended past the goal moved to the front.
+//
+// The first two are only for the general registers, under Options.AvoidStalls.
+//
+// Order matters because of alignment. With R4 to R6 free, and a single a and a pair (b, c) that
+// are live at once:
+//
+//	in the order of the code    a: R4    (b, c): R6 and R7, one too many
+//	pairs first                 (b, c): R4 and R5    a: R6
+
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
 
-// Groups are placed class by class, hardest first, and within a class in the order that they start.
+// A priority says when a group is placed. Groups of one priority go in the order in which they start.
+type priority uint8
+
 const (
-	promoted = iota // they found no place within the goal at an earlier try
-	quads
+	promoted priority = iota // they found no place within the goal at an earlier try
+	wideTuples
+	quads // and triples
 	pairs
-	longSingles // live in several blocks
+	longSingles // general registers that are live beyond their first block
 	shortSingles
-	numClasses
+	numPriorities
 )
 
 type assigner struct {
-	queues [ir.NumTypes][numClasses][]int32
-	calls  []ir.Value
-	wish   []int32 // by group: a register that would save a copy, plus one
+	queues [ir.NumTypes][numPriorities][]int32
+	// transfers lists the calls, Params and Returns: what passes words in the registers of the convention.
+	transfers []ir.Value
 	placer
 	banker
 	byEnd     []int32
@@ -28,78 +54,71 @@ type assigner struct {
 }
 
 // assign places every group. If a file is too small, it returns that file and how many groups did not fit.
-func (a *Allocator) assign() (ir.Type, int32) {
+func (a *Allocator) assign() (file ir.Type, unplaced int32) {
 	a.queueGroups()
 	a.Usage = Usage{}
-	sizes := ir.Pressure{
-		ir.B32: a.options.Limit, ir.Pred: abi.Predicates, ir.Barrier: abi.Barriers, ir.Uniform: abi.Uniforms, ir.UniformPred: abi.Predicates,
-	}
 	for _, t := range []ir.Type{ir.Pred, ir.UniformPred, ir.Barrier, ir.Uniform, ir.B32} {
-		if unplaced := a.fitFile(t, sizes[t]); unplaced > 0 {
+		if unplaced := a.fitFile(t); unplaced > 0 {
 			return t, unplaced
 		}
 	}
 	a.assignSlots()
 	a.Location = ir.Zeroed(a.Location, len(a.f.Insts))
 	for v, m := range a.members {
-		m = a.find(m)
-		a.Location[v] = a.groups[m.group].register + int32(m.lane)
+		a.Location[v] = a.registerOf(a.find(m))
 	}
 	a.recordFixedUsage()
 	return ir.B32, 0
 }
 
-// maxPromotions bounds the tries at fitting one file.
-const maxPromotions = 2
-
-// fitFile places the groups of one file, as comfortably as the goal allows, and returns how many did not fit.
-func (a *Allocator) fitFile(t ir.Type, size int32) (unplaced int32) {
-	fits := func() bool {
-		unplaced = a.assignFile(t, size)
+// fitFile places the groups of one file, with as few stalls as the goal allows, and returns how many did not fit.
+func (a *Allocator) fitFile(t ir.Type) (unplaced int32) {
+	fits := func(avoid stalls) bool {
+		unplaced = a.assignFile(t, avoid)
 		return unplaced == 0 && a.Usage[t].End() <= a.options.Goal
 	}
-	a.banks = t == ir.B32 && a.options.AvoidStalls
-	if a.banks {
-		a.findRivals()
-		a.spreads = true
-		if fits() {
+	if t == ir.B32 && a.options.AvoidStalls {
+		a.findBankConflicts()
+		if fits(stalls{bankConflicts: true, pendingReads: true}) {
 			return 0
 		}
-		a.spreads = false
-		if len(a.rivals) > len(a.groups) && fits() {
+		if len(a.conflicts) > len(a.groups) && fits(stalls{bankConflicts: true}) {
 			return 0
 		}
 	}
-	a.banks = false
-	a.spreads = false
-	for try := 0; !fits() && try < maxPromotions && a.promote(t); {
-		try++
+	for promotions := 0; !fits(stalls{}) && promotions < maxPromotions; promotions++ {
+		if !a.promote(t) {
+			break
+		}
 	}
 	return unplaced
 }
 
-// promote moves the groups that lie past the goal, or nowhere, to the front of the queue, and reports whether there are any.
+// promote moves the groups that lie past the goal, or nowhere, to the front, and reports whether there are any.
 func (a *Allocator) promote(t ir.Type) bool {
-	queues, before := &a.queues[t], len(a.queues[t][promoted])
-	for class := promoted + 1; class < numClasses; class++ {
-		queues[class] = slices.DeleteFunc(queues[class], func(id int32) bool {
+	queues := &a.queues[t]
+	before := len(queues[promoted])
+	for p := promoted + 1; p < numPriorities; p++ {
+		queues[p] = slices.DeleteFunc(queues[p], func(id int32) bool {
 			g := &a.groups[id]
-			late := g.register < 0 || g.register+int32(g.width) > a.options.Goal
-			if late {
+			missed := g.register == noRegister || g.register+g.width > a.options.Goal
+			if missed {
 				queues[promoted] = append(queues[promoted], id)
 			}
-			return late
+			return missed
 		})
 	}
 	return len(queues[promoted]) > before
 }
 
+// recordFixedUsage adds the registers that the convention has the function write, and then those of its callees.
 func (a *Allocator) recordFixedUsage() {
-	f, general := a.f, &a.Usage[ir.B32]
-	if a.stacked {
+	f := a.f
+	general := &a.Usage[ir.B32]
+	if a.hasSlots {
 		general.Add(abi.Scratch)
 	}
-	for _, v := range a.calls {
+	for _, v := range a.transfers {
 		general.Add(abi.ReturnAddress)
 		general.Add(abi.ReturnAddress + 1)
 		for word := range max(len(f.Args(v)), int(f.Inst(v).Results)) {
@@ -110,7 +129,7 @@ func (a *Allocator) recordFixedUsage() {
 		}
 	}
 	a.Registers = max(general.End(), abi.StackPointer+1)
-	for _, v := range a.calls {
+	for _, v := range a.transfers {
 		if f.Op(v).IsCall() {
 			a.Usage.include(a.clobbers(v))
 		}
@@ -120,92 +139,79 @@ func (a *Allocator) recordFixedUsage() {
 func (a *Allocator) queueGroups() {
 	f := a.f
 	for t := range a.queues {
-		for class := range a.queues[t] {
-			a.queues[t][class] = a.queues[t][class][:0]
+		for p := range a.queues[t] {
+			a.queues[t][p] = a.queues[t][p][:0]
 		}
 	}
-	a.calls = a.calls[:0]
-	a.wish = ir.Zeroed(a.wish, len(a.groups))
+	a.transfers = a.transfers[:0]
 	for _, b := range f.Order {
-		blockEnd := a.position[f.Blocks[b].Terminator()] + 2
+		blockEnd := a.position[f.Blocks[b].Terminator()] + positionsPerInst
 		for _, v := range f.Blocks[b].Code {
-			in := f.Inst(v)
-			for r := v; r < v+ir.Value(in.Results); r++ {
+			for r := range f.Results(v) {
 				a.queue(a.memberOf(r).group, blockEnd)
 			}
-			if in.Op.IsCall() || in.Op == ir.Params || in.Op == ir.Return {
-				a.calls = append(a.calls, v)
-				a.wishForWords(v)
+			if op := f.Op(v); op.IsCall() || op == ir.Params || op == ir.Return {
+				a.transfers = append(a.transfers, v)
+				a.hintWords(v)
 			}
 		}
 	}
+	// A tuple may consist of copies alone.
 	for _, c := range a.copies {
 		a.queue(a.find(c.to).group, 0)
 	}
 }
 
+// queue adds a group, unless it is there already. blockEnd is the end of the block in which it starts.
 func (a *Allocator) queue(id, blockEnd int32) {
 	g := &a.groups[id]
 	if g.queued {
 		return
 	}
 	g.queued = true
-	class := shortSingles
+	p := shortSingles
 	switch {
-	case g.typ != ir.B32 && g.width == 1:
-	case g.width == 4:
-		class = quads
-	case g.width == 2:
-		class = pairs
-	case a.spans[g.lanes[0].tail].end >= blockEnd:
-		class = longSingles
+	case g.width > quad:
+		p = wideTuples
+	case g.width > pair:
+		p = quads
+	case g.width == pair:
+		p = pairs
+	case g.typ == ir.B32 && a.endOf(id) >= blockEnd:
+		p = longSingles
 	}
-	a.queues[g.typ][class] = append(a.queues[g.typ][class], id)
+	a.queues[g.typ][p] = append(a.queues[g.typ][p], id)
 }
 
-// wishForWords asks for the registers in which the words of a call or a return travel.
-func (a *Allocator) wishForWords(v ir.Value) {
-	wish := func(word ir.Value, index int) {
+// startOf and endOf return the bounds of the life of a group of one register.
+func (a *Allocator) startOf(id int32) int32 { return a.spans[a.lifeOf(member{group: id}).head].start }
+func (a *Allocator) endOf(id int32) int32   { return a.spans[a.lifeOf(member{group: id}).tail].end }
+
+// hintWords asks for the registers in which the words of a call, Params or Return travel.
+func (a *Allocator) hintWords(v ir.Value) {
+	hint := func(word ir.Value, index int) {
 		m := a.memberOf(word)
-		a.wish[m.group] = abi.WordRegister(a.f, v, index) - int32(m.lane) + 1
+		a.groups[m.group].hint = max(abi.WordRegister(a.f, v, index)-m.component, noRegister)
 	}
 	for i, arg := range a.f.Args(v) {
-		wish(arg.Value, i)
+		hint(arg.Value, i)
 	}
-	for i := range int(a.f.Inst(v).Results) {
-		wish(v+ir.Value(i), i)
+	for r := range a.f.Results(v) {
+		hint(r, int(r-v))
 	}
 }
 
-func (a *Allocator) assignFile(t ir.Type, size int32) (unplaced int32) {
-	var barred Mask
-	for i := range barred {
-		barred[i] = ^uint64(0) << min(max(size-64*int32(i), 0), 64)
-	}
-	switch t {
-	case ir.B32:
-		barred.Add(abi.StackPointer)
-		if a.stacked {
-			barred.Add(abi.Scratch)
-		}
-	case ir.Uniform:
-		barred[0] |= abi.ReservedUniforms
-	}
-	a.inUse = 0
-	a.Usage[t] = Mask{}
-	a.leeway = 0
-	if a.banks {
-		highest := slices.MaxFunc(a.peaks, func(x, y ir.Pressure) int { return int(x[t] - y[t]) })[t]
-		a.leeway = max(a.options.Goal-highest-highest/8-2, 0)
-	}
+// assignFile makes one try at a file, and returns how many groups did not fit.
+func (a *Allocator) assignFile(t ir.Type, avoid stalls) (unplaced int32) {
+	a.startFile(t, avoid)
 	for _, queue := range a.queues[t] {
 		for _, id := range queue {
-			a.groups[id].register = -1
+			a.groups[id].register = noRegister
 		}
 	}
 	for _, queue := range a.queues[t] {
 		for _, id := range queue {
-			if !a.place(id, &barred) {
+			if !a.place(id) {
 				unplaced++
 			}
 		}
@@ -213,19 +219,18 @@ func (a *Allocator) assignFile(t ir.Type, size int32) (unplaced int32) {
 	return unplaced
 }
 
-// assignSlots lets stack values share a slot when one ends before the other starts.
+// assignSlots is a linear scan: two stack values share a slot when one ends before the other starts.
 func (a *Allocator) assignSlots() {
 	byStart := a.queues[ir.Stack][shortSingles]
-	start := func(id int32) int32 { return a.spans[a.groups[id].lanes[0].head].start }
-	end := func(id int32) int32 { return a.spans[a.groups[id].lanes[0].tail].end }
-	slices.SortStableFunc(byStart, func(x, y int32) int { return int(start(x) - start(y)) })
+	slices.SortStableFunc(byStart, func(x, y int32) int { return cmp.Compare(a.startOf(x), a.startOf(y)) })
 	a.byEnd = append(a.byEnd[:0], byStart...)
-	slices.SortStableFunc(a.byEnd, func(x, y int32) int { return int(end(x) - end(y)) })
-	ended, free := a.byEnd, a.freeSlots[:0]
+	slices.SortStableFunc(a.byEnd, func(x, y int32) int { return cmp.Compare(a.endOf(x), a.endOf(y)) })
+	ending := a.byEnd
+	free := a.freeSlots[:0]
 	a.Slots = 0
 	for _, id := range byStart {
-		for ; end(ended[0]) <= start(id); ended = ended[1:] {
-			free = append(free, a.groups[ended[0]].register)
+		for ; a.endOf(ending[0]) <= a.startOf(id); ending = ending[1:] {
+			free = append(free, a.groups[ending[0]].register)
 		}
 		if len(free) == 0 {
 			free = append(free, a.Slots)

@@ -1,79 +1,89 @@
 package regalloc
 
+// Even and odd registers lie in two banks, each of which delivers one operand a cycle. Float
+// arithmetic can issue every cycle, so its operands should come from both. This is a greedy
+// weighted maximum cut: each single register prefers the bank in which fewer of the operands that
+// are read along with it have been placed so far.
+
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// Even and odd registers lie in two banks, each of which delivers one operand a cycle. Float
-// arithmetic can issue every cycle, so its operands should come from both.
+const (
+	numBanks = 2
+	numPorts = 3 // through which an instruction reads registers
+)
 
-// rival is an element of a group's list of operands that are read along with it. Index 0 ends a list.
-type rival struct {
-	place  member
+// bankConflict is an element of a group's list of operands that are read along with it. Index 0 ends a list.
+type bankConflict struct {
+	with   member
 	next   int32
 	weight float32
 }
 
 type banker struct {
-	firstRival []int32 // by group
-	rivals     []rival
+	firstConflict []int32 // by group
+	conflicts     []bankConflict
 }
 
-func (a *Allocator) findRivals() {
+func (a *Allocator) findBankConflicts() {
 	f := a.f
-	a.firstRival = ir.Zeroed(a.firstRival, len(a.groups))
-	a.rivals = append(a.rivals[:0], rival{})
+	a.firstConflict = ir.Zeroed(a.firstConflict, len(a.groups))
+	a.conflicts = append(a.conflicts[:0], bankConflict{})
 	for _, b := range f.Order {
 		weight := f.Frequency(b)
-		var last [3]ir.Value // what the reuse cache of each port can hold
+		var cached [numPorts]ir.Value // what the reuse cache of each port can deliver without a bank
 		for _, v := range f.Blocks[b].Code {
 			if op := f.Op(v); !op.Is(sass.FFMA) && !op.Is(sass.FMUL) && !op.Is(sass.FADD) {
 				continue
 			}
-			var read [3]member
-			count := 0
+			read := make([]member, 0, numPorts)
 			for port, arg := range f.Args(v) {
-				if port >= len(last) || arg.Value == last[port] || f.Inst(arg.Value).Block == ir.NoBlock || f.Type(arg.Value) != ir.B32 {
+				in := f.Inst(arg.Value)
+				if port >= numPorts || arg.Value == cached[port] || in.Block == ir.NoBlock || in.Type != ir.B32 {
 					continue
 				}
-				last[port], read[count] = arg.Value, a.memberOf(arg.Value)
-				for _, other := range read[:count] {
-					a.addRival(read[count], other, weight)
-					a.addRival(other, read[count], weight)
+				cached[port] = arg.Value
+				operand := a.memberOf(arg.Value)
+				for _, other := range read {
+					a.addBankConflict(operand, other, weight)
+					a.addBankConflict(other, operand, weight)
 				}
-				count++
+				read = append(read, operand)
 			}
 		}
 	}
 }
 
-func (a *Allocator) addRival(of, other member, weight float32) {
-	if of.group != other.group && a.groups[of.group].width == 1 {
-		a.rivals = append(a.rivals, rival{other, a.firstRival[of.group], weight})
-		a.firstRival[of.group] = int32(len(a.rivals) - 1)
+// addBankConflict leaves out the components of a tuple, whose banks alignment dictates.
+func (a *Allocator) addBankConflict(of, with member, weight float32) {
+	if of.group != with.group && a.groups[of.group].width == 1 {
+		a.conflicts = append(a.conflicts, bankConflict{with, a.firstConflict[of.group], weight})
+		a.firstConflict[of.group] = int32(len(a.conflicts) - 1)
 	}
 }
 
-// betterBank returns the registers of the bank in which a group meets fewer rivals.
+// betterBank returns the registers of a chunk that lie in the bank where a group has fewer conflicts.
 func (a *Allocator) betterBank(id int32) uint64 {
-	var clashes [2]float32
-	for i := a.firstRival[id]; i != 0; i = a.rivals[i].next {
-		if r := &a.rivals[i]; a.groups[r.place.group].register >= 0 {
-			clashes[(a.groups[r.place.group].register+int32(r.place.lane))%2] += r.weight
+	var weights [numBanks]float32
+	for i := a.firstConflict[id]; i != 0; i = a.conflicts[i].next {
+		if c := &a.conflicts[i]; a.groups[c.with.group].register != noRegister {
+			weights[a.registerOf(c.with)%numBanks] += c.weight
 		}
 	}
+	even := multiplesOf[numBanks]
 	switch {
-	case clashes[0] < clashes[1]:
-		return aligned[2]
-	case clashes[1] < clashes[0]:
-		return aligned[2] << 1
+	case weights[0] < weights[1]:
+		return even
+	case weights[1] < weights[0]:
+		return ^even
 	}
-	return aligned[1]
+	return wholeChunk
 }
 
-// keepsBank reports whether a lone group sums products in a loop that b is outside of. A copy in b
-// costs less than having a tuple there dictate the bank.
-func (a *Allocator) keepsBank(id int32, b ir.BlockID) bool {
-	return a.groups[id].width == 1 && int32(a.groups[id].summedAt) > a.f.Depth(b)
+// choosesOwnBank reports whether a single register sums products in a loop that is deeper than b.
+// A copy in b costs less than having a tuple there dictate its bank.
+func (a *Allocator) choosesOwnBank(id int32, b ir.BlockID) bool {
+	return a.groups[id].width == 1 && int32(a.groups[id].sumDepth) > a.f.Depth(b)
 }

@@ -16,7 +16,8 @@ type register struct {
 }
 
 // Check proves an assignment by running the function symbolically: on every path, each instruction
-// must find its arguments where the assignment says. It shares no logic with the allocator.
+// must find its arguments where the assignment says. This is a forward dataflow analysis, in which a
+// register holds a value at a block's entry if it does on every edge. It shares no logic with the allocator.
 func Check(f *ir.Func, where *Assignment, callees []*Usage) error {
 	c := checker{f, where, callees}
 	entry := map[ir.BlockID]contents{0: {}}
@@ -53,7 +54,9 @@ type checker struct {
 	callees []*Usage
 }
 
-func (c *checker) registerOf(v ir.Value) register { return register{c.f.Type(v), c.where.Location[v]} }
+func (c *checker) registerOf(v ir.Value) register {
+	return register{c.f.Type(v), c.where.Location[v]}
+}
 
 func (c *checker) expect(v ir.Value, state contents) error {
 	if !c.f.Op(v).IsLeaf() && state[c.registerOf(v)] != v {
@@ -74,14 +77,15 @@ func (c *checker) crossEdge(from, to ir.BlockID, state contents) (contents, erro
 }
 
 func (c *checker) step(v ir.Value, state contents) error {
-	f, in := c.f, c.f.Inst(v)
+	f := c.f
+	in := f.Inst(v)
 	for _, a := range f.Args(v) {
 		if err := c.expect(a.Value, state); err != nil {
 			return err
 		}
 	}
 	if in.Op.IsMachine() {
-		if err := c.checkTuples(v); err != nil {
+		if err := c.checkOperands(v); err != nil {
 			return err
 		}
 	}
@@ -91,33 +95,64 @@ func (c *checker) step(v ir.Value, state contents) error {
 			written = c.callees[in.Aux]
 		}
 		maps.DeleteFunc(state, func(r register, _ ir.Value) bool {
-			return r.file != ir.Stack && written[r.file][r.number/64]>>(r.number%64)&1 != 0
+			return r.file != ir.Stack && written[r.file].Has(r.number)
 		})
 	}
-	for r := v; r < v+ir.Value(in.Results); r++ {
+	for r := range f.Results(v) {
 		state[c.registerOf(r)] = r
 	}
 	return nil
 }
 
-func (c *checker) checkTuples(v ir.Value) error {
+// checkOperands checks that the machine instruction v can be encoded.
+func (c *checker) checkOperands(v ir.Value) error {
 	f := c.f
-	for args := f.Args(v); len(args) > 0; {
-		tuple, start := args[:ir.TupleLength(args)], int32(-1)
-		args = args[len(tuple):]
-		for i, a := range tuple {
-			if f.Op(a.Value).IsLeaf() {
-				continue
-			}
-			at := c.where.Location[a.Value]
-			if start < 0 {
-				start = at - int32(i)
-			}
-			if a.Slot == ir.SlotTied && at != c.where.Location[v+ir.Value(i)] ||
-				a.Slot != ir.SlotTied && (at != start+int32(i) || start%int32(len(tuple)) != 0) {
-				return fmt.Errorf("%s is out of place in slot %d", f.ValueString(a.Value), a.Slot)
+	var results []ir.Arg
+	for r := range f.Results(v) {
+		results = append(results, ir.Arg{Value: r, Slot: f.Inst(r).Slot})
+	}
+	for _, operands := range [][]ir.Arg{results, f.Args(v)} {
+		for len(operands) > 0 {
+			tuple := operands[:ir.TupleLength(operands)]
+			operands = operands[len(tuple):]
+			if stray := c.strayWord(v, tuple); stray != ir.None {
+				return fmt.Errorf("%s is out of place in slot %d", f.ValueString(stray), tuple[0].Slot)
 			}
 		}
 	}
 	return nil
+}
+
+// strayWord returns a word of an operand of v that is not where the operand needs it, or None.
+func (c *checker) strayWord(v ir.Value, tuple []ir.Arg) ir.Value {
+	start := int32(-1)
+	for i, a := range tuple {
+		if c.f.Op(a.Value).IsLeaf() {
+			continue
+		}
+		at := c.where.Location[a.Value]
+		if start < 0 {
+			start = at - int32(i)
+		}
+		if a.Slot == ir.SlotTied {
+			if at != c.where.Location[v+ir.Value(i)] {
+				return a.Value
+			}
+		} else if at != start+int32(i) || !isAligned(start, len(tuple)) {
+			return a.Value
+		}
+	}
+	return ir.None
+}
+
+func isAligned(start int32, width int) bool {
+	switch width {
+	case 1:
+		return true
+	case 2:
+		return start%2 == 0
+	case 3, 4:
+		return start%4 == 0
+	}
+	return start%8 == 0
 }

@@ -13,9 +13,9 @@ import (
 // allocated is a loop with a call, a register pair and a guarded update, and its assignment.
 type allocated struct {
 	ir.Builder
-	kept, low, high, counter, temporary, updated ir.Value
-	callees                                      []*regalloc.Usage
-	where                                        *regalloc.Assignment
+	kept, low, high, counter, temporary, updated, sum ir.Value
+	callees                                           []*regalloc.Usage
+	where                                             *regalloc.Assignment
 }
 
 func allocate(t *testing.T) *allocated {
@@ -24,8 +24,10 @@ func allocate(t *testing.T) *allocated {
 	loop := a.NewBlock()
 	exit := a.NewBlock()
 	x := a.NewVar(ir.B32)
-	parameter := func(offset uint32) ir.Value { return a.Emit(ir.Copy, ir.B32, 0, a.ConstBank(0, offset)) }
-	a.kept, a.low, a.high = parameter(0), parameter(4), parameter(8)
+	parameter := func(offset uint32) ir.Value { return a.EmitCopy(ir.B32, ir.PlainCopy, a.ConstBank(0, offset)) }
+	a.kept = parameter(0)
+	a.low = parameter(4)
+	a.high = parameter(8)
 	a.Set(x, parameter(12))
 	a.Jump(loop)
 
@@ -39,7 +41,7 @@ func allocate(t *testing.T) *allocated {
 	a.Branch(test, loop, exit, 0)
 
 	a.Block = exit
-	a.Machine(sass.DADD, 0, 1, ir.In(1, a.low), ir.In(1, a.high))
+	a.sum = a.Machine(sass.DADD, 0, 1, ir.In(1, a.low), ir.In(1, a.high))
 	a.End(ir.Exit)
 	a.Finish()
 	a.SplitCriticalEdges()
@@ -64,17 +66,35 @@ func TestCheckFindsPlantedFaults(t *testing.T) {
 		plant          func(a *allocated, at []int32)
 	}{
 		{"none", "", func(a *allocated, at []int32) { at[a.kept] = free }},
-		{"two live values in one register", "does not hold", func(a *allocated, at []int32) { at[a.kept] = at[a.low] }},
-		{"overwritten for the next iteration", "does not hold", func(a *allocated, at []int32) { at[a.temporary] = at[a.kept] }},
-		{"overwritten by a phi", "does not hold", func(a *allocated, at []int32) { at[a.kept] = at[a.counter] }},
-		{"overwritten by a callee", "does not hold", func(a *allocated, at []int32) { at[a.kept] = 7 }},
-		{"a pair apart", "out of place", func(a *allocated, at []int32) { at[a.high] = free }},
-		{"a pair not aligned", "out of place", func(a *allocated, at []int32) { at[a.low], at[a.high] = free+1, free+2 }},
-		{"a result away from its old value", "out of place", func(a *allocated, at []int32) { at[a.updated] = free }},
+		{"two live values in one register", "does not hold", func(a *allocated, at []int32) {
+			at[a.kept] = at[a.low]
+		}},
+		{"overwritten for the next iteration", "does not hold", func(a *allocated, at []int32) {
+			at[a.temporary] = at[a.kept]
+		}},
+		{"overwritten by a phi", "does not hold", func(a *allocated, at []int32) {
+			at[a.kept] = at[a.counter]
+		}},
+		{"overwritten by a callee", "does not hold", func(a *allocated, at []int32) {
+			at[a.kept] = 7
+		}},
+		{"a pair apart", "out of place", func(a *allocated, at []int32) {
+			at[a.high] = free
+		}},
+		{"a pair not aligned", "out of place", func(a *allocated, at []int32) {
+			at[a.low], at[a.high] = free+1, free+2
+		}},
+		{"a pair of results apart", "out of place", func(a *allocated, at []int32) {
+			at[a.sum+1] = free
+		}},
+		{"a result away from its old value", "out of place", func(a *allocated, at []int32) {
+			at[a.updated] = free
+		}},
 	} {
 		a := allocate(t)
 		c.plant(a, a.where.Location)
-		if err := regalloc.Check(a.Func, a.where, a.callees); (err == nil) != (c.message == "") || err != nil && !strings.Contains(err.Error(), c.message) {
+		err := regalloc.Check(a.Func, a.where, a.callees)
+		if (err == nil) != (c.message == "") || err != nil && !strings.Contains(err.Error(), c.message) {
 			t.Errorf("%s: got %v, want %q", c.fault, err, c.message)
 		}
 	}

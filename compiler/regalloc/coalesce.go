@@ -1,34 +1,36 @@
 package regalloc
 
+// Coalescing decides which values get the same register, and which get neighbouring ones, before
+// any register is chosen. Some of that is required: the words of a tuple lie side by side, and a
+// guarded instruction writes over its tied arguments. The rest only saves moves: a phi and its
+// arguments, and the two sides of a copy.
+//
+// This is aggressive coalescing on live intervals. Each instruction's destination starts as a group
+// (group.go), and two groups merge whenever the components that would share a register are never
+// live at once. Nothing checks that the result can still be placed, and nothing undoes a merge.
+// An early merge can block a later one, so the deepest loops go first, and at each depth the
+// required merges go before the others.
+//
+// Where a required merge fails, the argument is copied into place just before its user. The
+// invariant that makes this always possible: while a tuple is gathered, each of its components
+// either holds its argument, or is free at the user's position.
+//
+//	r1:r2 = LDG.64 ...        group A = (r1, r2)
+//	r3 = IADD3 r1, 1          group B = (r3)
+//	STG.64 ..., r3:r2         needs a pair
+//
+// If r1 dies at the IADD3, then B merges into A's first component, and no move is left. If r1 is
+// still live at the STG, r2 cannot stay in A and follow r3 as well. r3 then starts a new pair, and
+// r2 is copied into its second component.
+
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
-
-// maxWidth is the most registers that an operand has.
-const maxWidth = 4
-
-// A group is values that get their registers together: one register, or an aligned pair or quad.
-// Values in the same lane share a register.
-type group struct {
-	lanes    [maxWidth]spanList
-	parent   int32 // the group that took this one in, or 0
-	register int32
-	shift    int8 // the lane of the parent that lane 0 became
-	width    int8
-	typ      ir.Type
-	summedAt int8 // the deepest loop level at which it takes the result of an FFMA
-	queued   bool
-}
-
-// member is a place in a group.
-type member struct {
-	group int32
-	lane  int8
-}
 
 // A constraintCopy feeds an argument whose value could not live where the instruction needs it.
 type constraintCopy struct {
@@ -39,54 +41,41 @@ type constraintCopy struct {
 
 type coalescer struct {
 	groups  []group
-	members []member // by value
+	members []member // by value: its first place, from which find leads to the present one
 	copies  []constraintCopy
-	byDepth []ir.BlockID
-	edges   []int32
-	buffer  []ir.Value
-	// thrifty copies a long-lived value into a short-lived tuple. Merged, it would keep its neighbours from other long lives.
-	thrifty bool
+	// splitLongLived copies a long-lived value into a tuple of short-lived ones. Merged, it would
+	// leave gaps beside it that other long lives do not fit into.
+	splitLongLived bool
+
+	byDepth   []ir.BlockID
+	edgeIndex []int32 // of a block with one successor, among that one's predecessors
+	buffer    []ir.Value
 }
 
-func (c *coalescer) newGroup(t ir.Type, width int) int32 {
-	c.groups = append(c.groups, group{typ: t, width: int8(width)})
-	return int32(len(c.groups) - 1)
-}
-
-// find returns the place that m has now.
-func (c *coalescer) find(m member) member {
-	for g := &c.groups[m.group]; g.parent != 0; g = &c.groups[m.group] {
-		if up := &c.groups[g.parent]; up.parent != 0 {
-			g.parent = up.parent
-			g.shift = g.shift + up.shift
-		}
-		m = member{g.parent, m.lane + g.shift}
-	}
-	return m
-}
-
-func (c *coalescer) memberOf(v ir.Value) member { return c.find(c.members[v]) }
-
-// coalesce merges what instructions need side by side, then what would otherwise cost a copy, hottest first.
+// coalesce puts every value into a group, and plans the constraint copies.
 func (a *Allocator) coalesce() {
 	f := a.f
 	a.groups = append(ir.Room(a.groups, int(a.length)), group{})
 	a.copies = a.copies[:0]
-	a.members, a.edges = ir.Zeroed(a.members, len(f.Insts)), f.EdgeIndexes(a.edges)
+	a.members = ir.Zeroed(a.members, len(f.Insts))
+	a.edgeIndex = f.EdgeIndexes(a.edgeIndex)
 	for _, b := range f.Order {
 		for _, v := range f.Blocks[b].Code {
 			a.groupResults(v)
+			if f.Guard(v).Value != ir.None {
+				a.gatherTied(v)
+			}
 		}
 	}
 	a.byDepth = append(a.byDepth[:0], f.Order...)
-	slices.SortStableFunc(a.byDepth, func(x, y ir.BlockID) int { return int(f.Depth(y) - f.Depth(x)) })
+	a.sortDeepestFirst(a.byDepth)
 	for rest := a.byDepth; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && f.Depth(rest[n]) == f.Depth(rest[0]) {
 			n++
 		}
 		for _, b := range rest[:n] {
-			a.groupTuples(b)
+			a.gatherTuples(b)
 		}
 		for _, b := range rest[:n] {
 			a.mergeCopies(b)
@@ -98,40 +87,49 @@ func (a *Allocator) coalesce() {
 	}
 }
 
+func (a *Allocator) sortDeepestFirst(blocks []ir.BlockID) {
+	slices.SortStableFunc(blocks, func(x, y ir.BlockID) int { return cmp.Compare(a.f.Depth(y), a.f.Depth(x)) })
+}
+
+// groupResults makes a group of each destination of v.
 func (a *Allocator) groupResults(v ir.Value) {
 	f := a.f
 	in := f.Inst(v)
-	end, machine := v+ir.Value(in.Results), in.Op.IsMachine()
+	end := v + ir.Value(in.Results)
 	for r := v; r < end; {
 		width := ir.Value(1)
-		for machine && r+width < end && f.Inst(r+width).Slot == f.Inst(r).Slot {
+		for in.Op.IsMachine() && r+width < end && f.Inst(r+width).Slot == f.Inst(r).Slot {
 			width++
 		}
-		g := a.newGroup(f.Type(r), int(width))
+		// The results have consecutive ids, so their lives serve as the components.
+		g := a.newGroup(f.Type(r), int32(r), int(width))
 		if in.Op.Is(sass.FFMA) {
-			a.groups[g].summedAt = int8(min(f.Depth(in.Block), math.MaxInt8))
+			a.groups[g].sumDepth = int8(min(f.Depth(in.Block), math.MaxInt8))
 		}
-		for lane := range width {
-			a.groups[g].lanes[lane] = a.liveAt[r+lane]
-			a.members[r+lane] = member{g, int8(lane)}
+		for component := range width {
+			a.members[r+component] = member{g, int32(component)}
 		}
 		r += width
 	}
-	if f.Guard(v).Value == ir.None {
+}
+
+// gatherTied brings the old values of a guarded instruction into the registers of its results.
+// Those have merged with nothing yet, so there is always room for a copy.
+func (a *Allocator) gatherTied(v ir.Value) {
+	firstTied := slices.IndexFunc(a.f.Args(v), func(arg ir.Arg) bool { return arg.Slot == ir.SlotTied })
+	if firstTied < 0 {
 		return
 	}
-	// The results have merged with nothing yet, so there is always room for a copy.
-	args := f.Args(v)
-	first := slices.IndexFunc(args, func(arg ir.Arg) bool { return arg.Slot == ir.SlotTied })
-	for r := v; r < end && first >= 0; {
-		place := a.memberOf(r)
-		width := int(a.groups[place.group].width)
-		a.gather(v, first+int(r-v), width, place)
-		r += ir.Value(width)
+	for i := 0; i < int(a.f.Inst(v).Results); {
+		destination := a.memberOf(v + ir.Value(i))
+		width := int(a.groups[destination.group].width)
+		a.gather(v, firstTied+i, width, destination)
+		i += width
 	}
 }
 
-func (a *Allocator) groupTuples(b ir.BlockID) {
+// gatherTuples brings the words of each source operand in b side by side.
+func (a *Allocator) gatherTuples(b ir.BlockID) {
 	f := a.f
 	for _, v := range f.Blocks[b].Code {
 		if !f.Op(v).IsMachine() {
@@ -141,7 +139,7 @@ func (a *Allocator) groupTuples(b ir.BlockID) {
 		for i := 0; i < len(args) && args[i].Slot < ir.SlotMask; {
 			n := ir.TupleLength(args[i:])
 			if n > 1 && !a.inPlace(args[i:i+n]) {
-				a.gather(v, i, n, member{group: a.newGroup(f.Type(args[i].Value), n)})
+				a.gather(v, i, n, member{group: a.newEmptyGroup(f.Type(args[i].Value), n)})
 			}
 			i += n
 		}
@@ -151,81 +149,58 @@ func (a *Allocator) groupTuples(b ir.BlockID) {
 func (a *Allocator) inPlace(tuple []ir.Arg) bool {
 	first := a.memberOf(tuple[0].Value)
 	for i, arg := range tuple {
-		if a.memberOf(arg.Value) != (member{first.group, first.lane + int8(i)}) {
+		if a.memberOf(arg.Value) != first.plus(i) {
 			return false
 		}
 	}
-	return first.group != 0 && int(first.lane)%len(tuple) == 0
+	return first.group != noGroup && first.component%int32(alignmentFor(len(tuple))) == 0
 }
 
-// gather brings n arguments of user into the lanes from start on: by merging where it can, else by a copy.
-// At each step, a lane that does not hold its argument is free for that copy.
+// gather brings n arguments of user into the components from start on: by merging where it can, else by a copy.
 func (a *Allocator) gather(user ir.Value, firstArg, n int, start member) {
-	f, at := a.f, a.position[user]
+	f := a.f
+	at := a.position[user]
 	tuple := f.Args(user)[firstArg : firstArg+n]
-	mixed := a.thrifty && tuple[0].Slot != ir.SlotTied && slices.ContainsFunc(tuple, func(arg ir.Arg) bool { return !a.longLived(arg.Value) })
+	shortLived := func(arg ir.Arg) bool { return !a.longLived(arg.Value) }
+	splits := a.splitLongLived && tuple[0].Slot != ir.SlotTied && slices.ContainsFunc(tuple, shortLived)
 	for k, arg := range tuple {
-		base, own := a.find(start), a.memberOf(arg.Value)
-		if own.group == 0 || own.group == base.group || mixed && a.groups[own.group].width == 1 && a.longLived(arg.Value) ||
-			n == maxWidth && a.keepsBank(own.group, f.Inst(user).Block) {
-			continue
-		}
-		fits := true
-		for j, other := range tuple {
-			lane := own.lane + int8(j-k)
-			if lane >= 0 && lane < maxWidth && a.memberOf(other.Value) != (member{own.group, lane}) {
-				fits = fits && !a.covers(a.groups[own.group].lanes[lane], at)
-			}
-		}
-		if fits {
-			a.merge(member{base.group, base.lane + int8(k)}, own)
+		base := a.find(start)
+		own := a.memberOf(arg.Value)
+		switch {
+		case own.group == noGroup || own.group == base.group:
+		case splits && a.groups[own.group].width == 1 && a.longLived(arg.Value):
+		case n >= quad && a.choosesOwnBank(own.group, f.Inst(user).Block):
+		case a.leavesRoom(own.plus(-k), tuple, at):
+			a.merge(base.plus(k), own)
 		}
 	}
 	base := a.find(start)
 	for k, arg := range tuple {
-		place := member{base.group, base.lane + int8(k)}
+		place := base.plus(k)
 		if a.memberOf(arg.Value) != place && f.Op(arg.Value) != ir.Undef {
-			lane := &a.groups[place.group].lanes[place.lane]
-			*lane = a.union(*lane, a.point(at))
+			life := a.lifeOf(place)
+			*life = a.union(*life, a.point(at))
 			a.copies = append(a.copies, constraintCopy{user, int32(firstArg + k), place})
 		}
 	}
 }
 
-// longLife is in positions, two to an instruction.
-const longLife = 256
-
-func (a *Allocator) longLived(v ir.Value) bool {
-	m := a.memberOf(v)
-	life := a.groups[m.group].lanes[m.lane]
-	return a.spans[life.tail].end-a.spans[life.head].start > longLife
-}
-
-// merge makes two places one register, unless alignment or overlapping lifetimes forbid it.
-func (a *Allocator) merge(x, y member) {
-	if x.group == y.group || x.group == 0 || y.group == 0 {
-		return
-	}
-	if a.groups[x.group].width < a.groups[y.group].width {
-		x, y = y, x
-	}
-	wide := &a.groups[x.group]
-	narrow := &a.groups[y.group]
-	shift := x.lane - y.lane
-	if shift < 0 || shift%narrow.width != 0 || wide.typ != narrow.typ {
-		return
-	}
-	for lane := range narrow.width {
-		if a.overlap(wide.lanes[lane+shift], narrow.lanes[lane]) {
-			return
+// leavesRoom reports whether a tuple that starts at the given place, which may lie before its group,
+// would find each component of that group holding its word, or free for a copy.
+func (a *Allocator) leavesRoom(start member, tuple []ir.Arg, at int32) bool {
+	for i, arg := range tuple {
+		place := start.plus(i)
+		inGroup := place.component >= 0 && place.component < a.groups[place.group].width
+		if inGroup && a.memberOf(arg.Value) != place && a.covers(*a.lifeOf(place), at) {
+			return false
 		}
 	}
-	for lane := range narrow.width {
-		wide.lanes[lane+shift] = a.union(wide.lanes[lane+shift], narrow.lanes[lane])
-	}
-	narrow.parent = x.group
-	narrow.shift = shift
-	wide.summedAt = max(wide.summedAt, narrow.summedAt)
+	return true
+}
+
+func (a *Allocator) longLived(v ir.Value) bool {
+	start, end := a.extent(*a.lifeOf(a.memberOf(v)))
+	return end-start > longLife
 }
 
 // mergeCopies merges the two sides of each copy that b would run, those for phis included.
@@ -233,7 +208,9 @@ func (a *Allocator) mergeCopies(b ir.BlockID) {
 	f := a.f
 	for _, s := range f.Blocks[b].Succs() {
 		for _, phi := range f.Phis(s) {
-			if to, from := a.memberOf(phi), a.memberOf(f.Arg(phi, int(a.edges[b]))); a.groups[to.group].width < maxWidth || !a.keepsBank(from.group, b) {
+			to := a.memberOf(phi)
+			from := a.memberOf(f.Arg(phi, int(a.edgeIndex[b])))
+			if a.groups[to.group].width < quad || !a.choosesOwnBank(from.group, b) {
 				a.merge(to, from)
 			}
 		}
@@ -245,23 +222,27 @@ func (a *Allocator) mergeCopies(b ir.BlockID) {
 	}
 }
 
-// mergeAccumulators lets a sum in a loop stay in place. One unbroken life is easier to fit than a chain of short ones.
+// mergeAccumulators lets a sum in a loop stay in place. That saves no move, but one unbroken life
+// is easier to fit than a chain of short ones.
 func (a *Allocator) mergeAccumulators(b ir.BlockID) {
-	const addend = 3
+	const addendSlot = 3
 	f := a.f
 	if f.Depth(b) == 0 {
 		return
 	}
 	for _, v := range f.Blocks[b].Code {
-		if op := f.Op(v); op.Is(sass.FFMA) || op.Is(sass.DFMA) || op.Is(sass.HMMA) || op.Is(sass.IMMA) {
-			if old := f.SlotArg(v, addend); old != nil {
-				sum := a.memberOf(v)
-				term := a.memberOf(old.Value)
-				width := int8(f.Inst(v).Results)
-				if a.groups[sum.group].width == width && a.groups[term.group].width == width {
-					a.merge(sum, term)
-				}
-			}
+		if op := f.Op(v); !op.Is(sass.FFMA) && !op.Is(sass.DFMA) && !op.Is(sass.HMMA) && !op.Is(sass.IMMA) {
+			continue
+		}
+		addend := f.SlotArg(v, addendSlot)
+		if addend == nil {
+			continue
+		}
+		sum := a.memberOf(v)
+		old := a.memberOf(addend.Value)
+		width := int32(f.Inst(v).Results)
+		if a.groups[sum.group].width == width && a.groups[old.group].width == width {
+			a.merge(sum, old)
 		}
 	}
 }
@@ -269,22 +250,29 @@ func (a *Allocator) mergeAccumulators(b ir.BlockID) {
 // insertConstraintCopies writes out the copies that gather planned.
 func (a *Allocator) insertConstraintCopies() {
 	f := a.f
-	slices.SortStableFunc(a.copies, func(x, y constraintCopy) int { return int(a.position[x.user] - a.position[y.user]) })
+	byPosition := func(x, y constraintCopy) int { return cmp.Compare(a.position[x.user], a.position[y.user]) }
+	slices.SortStableFunc(a.copies, byPosition)
 	for rest := a.copies; len(rest) > 0; {
 		b := f.Inst(rest[0].user).Block
 		a.buffer = a.buffer[:0]
 		for _, v := range f.Blocks[b].Code {
 			for ; len(rest) > 0 && rest[0].user == v; rest = rest[1:] {
-				to := a.find(rest[0].to)
-				g := &a.groups[to.group]
-				source := ir.Arg{Value: f.Arg(v, int(rest[0].arg))}
-				moved := f.NewValue(ir.Inst{Op: ir.Copy, Type: g.typ, Block: b, Line: f.Inst(v).Line}, source)
-				f.Args(v)[rest[0].arg].Value = moved
-				a.buffer = append(a.buffer, moved)
-				a.Location = append(a.Location, g.register+int32(to.lane))
+				a.buffer = append(a.buffer, a.newConstraintCopy(rest[0]))
 			}
 			a.buffer = append(a.buffer, v)
 		}
 		f.Blocks[b].Code = append(f.Blocks[b].Code[:0], a.buffer...)
 	}
+}
+
+// newConstraintCopy makes the instruction for a planned copy, gives it its location, and has the user read it.
+func (a *Allocator) newConstraintCopy(c constraintCopy) ir.Value {
+	f := a.f
+	to := a.find(c.to)
+	user := f.Inst(c.user)
+	in := ir.Inst{Op: ir.Copy, Type: a.groups[to.group].typ, Block: user.Block, Line: user.Line}
+	v := f.NewValue(in, ir.Arg{Value: f.Arg(c.user, int(c.arg))})
+	f.Args(c.user)[c.arg].Value = v
+	a.Location = append(a.Location, a.registerOf(to))
+	return v
 }

@@ -1,5 +1,26 @@
 package regalloc
 
+// A value's life is a live interval with holes, as in linear-scan allocators: a sorted list of
+// spans over the positions of the code, with the blocks in the function's order. One backward walk
+// builds them all from the live sets at the ends of the blocks.
+//
+// Each instruction has two positions. It reads at the even one and writes at the odd one, so a
+// result can take the register of an argument that dies there. The phis of a block share two more
+// positions at its start. Their arguments live to the end of the predecessors.
+//
+//	     0  L0:
+//	     2    r1 = S2R SR_TID.X          r1: [3, 7)
+//	     4    r2 = IADD3 r1, 1           r2: [5, 7)
+//	     6    r3 = IMAD r1, r2           r3: [7, 9), so it can share with r1 or r2
+//	     8    STS [r3], 0
+//
+// The invariant: two values can share a register if their lists do not overlap. For that, a result
+// that nothing uses still lives for one position. A call is the exception to the even and the odd:
+// its arguments end before its even position, at which the callee writes what it may.
+//
+// The spans of all lists lie in one slice, and are doubly linked by index. Coalescing splices
+// lists together without copying.
+
 import (
 	"cmp"
 	"slices"
@@ -8,73 +29,64 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// A span is the positions [start, end), and an element of a sorted list that index 0 ends.
-// An instruction reads at an even position, and writes at the next one.
+const (
+	positionsPerInst = 2
+	// noSpan ends a list. The span with this index is empty, and its links mean nothing.
+	noSpan = 0
+)
+
+// A span is the positions [start, end).
 type span struct {
-	start, end, next, previous int32
-	// warmFrom, if not 0, is from where on a write to the register would have to wait for a late read near the span's end.
-	warmFrom int32
+	start, end     int32
+	next, previous int32
+	// pendingFrom, if not 0, is from where on a write to the register would wait for a late read near the span's end.
+	pendingFrom int32
 }
 
-// spanList is the positions at which a register is taken.
+// spanList is the positions at which a register is taken. Its spans are sorted, and do not touch.
 type spanList struct {
 	head, tail int32
 	finger     int32 // where the last union ended. Merges come in the order of the code, so the next starts there.
 }
 
+// openSpan is a span whose start the backward walk has yet to reach. Its end is 0 if the value is not live.
+type openSpan struct{ end, pendingFrom int32 }
+
 type intervals struct {
-	position []int32    // where each instruction reads
-	liveAt   []spanList // by value
-	spans    []span
-	openEnd  []int32
-	warmFrom []int32 // of the open span
-	length   int32
+	position []int32 // where each instruction reads
+	length   int32   // the position after the last
+	// lives starts with the life of each value. Coalescing turns those into the components of groups, and adds more.
+	lives []spanList
+	spans []span
+	open  []openSpan // by value
 }
 
 func (a *Allocator) buildIntervals() {
 	f := a.f
 	a.position = ir.Zeroed(a.position, len(f.Insts))
-	a.liveAt = ir.Zeroed(a.liveAt, len(f.Insts))
-	a.openEnd = ir.Zeroed(a.openEnd, len(f.Insts))
+	a.lives = ir.Zeroed(a.lives, len(f.Insts))
+	a.open = ir.Zeroed(a.open, len(f.Insts))
 	a.spans = append(ir.Room(a.spans, len(f.Insts)), span{})
 	a.length = 0
 	for _, b := range f.Order {
-		a.length += 2 * int32(1+len(f.Blocks[b].Code)-len(f.Phis(b)))
+		a.length += positionsPerInst * int32(1+len(f.Blocks[b].Code)-len(f.Phis(b)))
 	}
-	at, model := a.length, sass.ModelFor(f.Target)
-	a.warmFrom = ir.Zeroed(a.warmFrom, len(f.Insts))
+	model := sass.ModelFor(f.Target)
+	at := a.length
 	for _, b := range slices.Backward(f.Order) {
 		for _, v := range a.live.Out[b] {
-			a.openEnd[v] = at
+			a.open[v].end = at
 		}
 		phis := f.Phis(b)
 		for _, v := range slices.Backward(f.Blocks[b].Code[len(phis):]) {
-			at -= 2
+			at -= positionsPerInst
 			a.position[v] = at
-			in := f.Inst(v)
-			for r := v; r < v+ir.Value(in.Results); r++ {
+			for r := range f.Results(v) {
 				a.closeSpan(r, at+1)
 			}
-			late := false
-			if in.Op.IsMachine() {
-				timing := model.Timing(in.Op.Sass(), in.Mods())
-				late = timing.Variable() || timing.Pipe == sass.PipeTensor
-			}
-			end := at + 1
-			if in.Op.IsCall() {
-				end = at // the callee writes where other instructions read
-			}
-			for _, arg := range f.Args(v) {
-				if a.openEnd[arg.Value] == 0 && f.Inst(arg.Value).Block != ir.NoBlock {
-					a.openEnd[arg.Value] = end
-				}
-				// The instruction's own results come later still, so they may take the register.
-				if last := a.openEnd[arg.Value]; late && last != 0 && last < a.length && last-at < coolingTime/2 && a.warmFrom[arg.Value] == 0 {
-					a.warmFrom[arg.Value] = max(last, at+2)
-				}
-			}
+			a.openSpans(v, at, readsLate(model, f.Inst(v)))
 		}
-		at -= 2
+		at -= positionsPerInst
 		for _, v := range phis {
 			a.position[v] = at
 			a.closeSpan(v, at)
@@ -85,31 +97,66 @@ func (a *Allocator) buildIntervals() {
 	}
 }
 
+// readsLate reports whether an instruction may still read its operands when later ones have issued.
+func readsLate(model *sass.Model, in *ir.Inst) bool {
+	if !in.Op.IsMachine() {
+		return false
+	}
+	timing := model.Timing(in.Op.Sass(), in.Mods())
+	return timing.Variable() || timing.Pipe == sass.PipeTensor
+}
+
+// openSpans makes the arguments of v live up to its position.
+func (a *Allocator) openSpans(v ir.Value, at int32, late bool) {
+	f := a.f
+	end := at + 1
+	if f.Op(v).IsCall() {
+		end = at
+	}
+	for _, arg := range f.Args(v) {
+		s := &a.open[arg.Value]
+		if s.end == 0 && f.Inst(arg.Value).Block != ir.NoBlock {
+			s.end = end
+		}
+		if late && s.pendingFrom == 0 && s.end != 0 && s.end < a.length && s.end-at < lateReadReach {
+			// The instruction's own results come later than its reads, so they may take the register.
+			s.pendingFrom = max(s.end, at+positionsPerInst)
+		}
+	}
+}
+
+// closeSpan puts the open span of v at the front of its list.
 func (t *intervals) closeSpan(v ir.Value, start int32) {
-	end := max(t.openEnd[v], start+1)
-	warmFrom := t.warmFrom[v]
-	list := &t.liveAt[v]
-	t.openEnd[v] = 0
-	t.warmFrom[v] = 0
-	if first := &t.spans[list.head]; list.head != 0 && first.start == end {
+	open := t.open[v]
+	t.open[v] = openSpan{}
+	end := max(open.end, start+1)
+	list := &t.lives[v]
+	if first := &t.spans[list.head]; list.head != noSpan && first.start == end {
 		first.start = start
 		return
 	}
-	t.spans = append(t.spans, span{start: start, end: end, next: list.head, warmFrom: warmFrom})
-	t.spans[list.head].previous = int32(len(t.spans) - 1)
-	list.head = int32(len(t.spans) - 1)
-	if list.tail == 0 {
-		list.tail = list.head
+	added := int32(len(t.spans))
+	t.spans = append(t.spans, span{start: start, end: end, next: list.head, pendingFrom: open.pendingFrom})
+	t.spans[list.head].previous = added
+	list.head = added
+	if list.tail == noSpan {
+		list.tail = added
 	}
 }
 
+// point returns a new list of one position.
 func (t *intervals) point(at int32) spanList {
+	added := int32(len(t.spans))
 	t.spans = append(t.spans, span{start: at, end: at + 1})
-	n := int32(len(t.spans) - 1)
-	return spanList{head: n, tail: n}
+	return spanList{head: added, tail: added}
 }
 
-// seek returns a span of the list from which to search for a position.
+// extent returns the bounds of a list, which are both 0 if it is empty.
+func (t *intervals) extent(list spanList) (start, end int32) {
+	return t.spans[list.head].start, t.spans[list.tail].end
+}
+
+// seek returns a span of the list from which to search forward for a position.
 func (t *intervals) seek(list spanList, at int32) int32 {
 	i := cmp.Or(list.finger, list.head)
 	for i != list.head && t.spans[i].start > at {
@@ -119,7 +166,7 @@ func (t *intervals) seek(list spanList, at int32) int32 {
 }
 
 func (t *intervals) covers(list spanList, at int32) bool {
-	if list.head == 0 || t.spans[list.tail].end <= at {
+	if list.head == noSpan || t.spans[list.tail].end <= at {
 		return false
 	}
 	i := t.seek(list, at)
@@ -134,7 +181,9 @@ func (t *intervals) overlap(x, y spanList) bool {
 	if s[x.tail].end <= s[y.head].start || s[y.tail].end <= s[x.head].start {
 		return false
 	}
-	for i, j := t.seek(x, s[y.head].start), t.seek(y, s[x.head].start); i != 0 && j != 0; {
+	i := t.seek(x, s[y.head].start)
+	j := t.seek(y, s[x.head].start)
+	for i != noSpan && j != noSpan {
 		switch {
 		case s[i].end <= s[j].start:
 			i = s[i].next
@@ -147,41 +196,56 @@ func (t *intervals) overlap(x, y spanList) bool {
 	return false
 }
 
-// union merges two lists that do not overlap, and uses both up.
+// union merges two lists that do not overlap, and uses both up. It splices the one that starts later into the other.
 func (t *intervals) union(x, y spanList) spanList {
 	s := t.spans
-	if x.head == 0 || y.head == 0 {
-		return spanList{x.head | y.head, x.tail | y.tail, x.finger | y.finger}
-	}
-	if s[y.head].start < s[x.head].start {
+	switch {
+	case x.head == noSpan:
+		return y
+	case y.head == noSpan:
+		return x
+	case s[y.head].start < s[x.head].start:
 		x, y = y, x
 	}
 	at := t.seek(x, s[y.head].start)
 	if s[x.tail].end <= s[y.head].start {
 		at = x.tail
 	}
-	for j := y.head; j != 0; {
-		for s[at].next != 0 && s[s[at].next].start < s[j].start {
+	for j := y.head; j != noSpan; {
+		for s[at].next != noSpan && s[s[at].next].start < s[j].start {
 			at = s[at].next
 		}
 		rest := s[j].next
-		if s[at].end == s[j].start {
-			s[at].end = s[j].end
-			s[at].warmFrom = s[j].warmFrom
-		} else {
-			s[j].next, s[j].previous, s[at].next, at = s[at].next, at, j, j
-		}
-		if after := s[at].next; after != 0 && s[after].start == s[at].end {
-			s[at].end = s[after].end
-			s[at].next = s[after].next
-			s[at].warmFrom = s[after].warmFrom
-		}
-		s[s[at].next].previous = at
-		if s[at].next == 0 {
+		at = t.insertAfter(at, j)
+		if s[at].next == noSpan {
 			x.tail = at
 		}
 		j = rest
 	}
 	x.finger = at
 	return x
+}
+
+// insertAfter links the span j in after at, and fuses what then touches. It returns the span that has j's positions.
+func (t *intervals) insertAfter(at, j int32) int32 {
+	s := t.spans
+	if s[at].end == s[j].start {
+		s[at].extendOver(&s[j])
+	} else {
+		s[j].next = s[at].next
+		s[j].previous = at
+		s[at].next = j
+		at = j
+	}
+	if after := s[at].next; after != noSpan && s[after].start == s[at].end {
+		s[at].extendOver(&s[after])
+		s[at].next = s[after].next
+	}
+	s[s[at].next].previous = at
+	return at
+}
+
+func (s *span) extendOver(later *span) {
+	s.end = later.end
+	s.pendingFrom = later.pendingFrom
 }

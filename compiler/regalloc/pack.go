@@ -1,41 +1,66 @@
 package regalloc
 
+// Spilled predicates share words, a bit each, so that a long mask costs one register and not dozens:
+//
+//	r1 = SEL 0, 1, !p1                  the first bit starts a word
+//	@p2 r2 = IADD3 r1, 2 else r1        each further bit makes a new version of it
+//	_, p3 = LOP3 r2, 2, 0xc0            a reload tests its bit in the latest version
+//
+// Each block starts a word of its own. So the latest version dominates every reload, and the older ones die.
+
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// Spilled predicates share words, a bit each, so that a long mask costs one register and not dozens.
+const bitsPerWord = 32
+
+type packer struct {
+	packedWords []ir.Value // the latest version of each
+	nextBit     uint8      // in the last of them, or 0 if the next predicate starts a word
+}
+
+// packedBit is the home of a predicate that shares a word.
+type packedBit struct {
+	word   int32 // index in packedWords
+	bit    uint8
+	packed bool
+}
 
 func (a *Allocator) packable(v ir.Value) bool {
-	return a.file == ir.Pred && !a.values[v].travels && a.origin(v) == ir.None
+	return a.file == ir.Pred && !a.values[v].feedsPhi && a.origin(v) == ir.None
 }
 
 // pack stores the predicate v in the block's current word.
 func (a *Allocator) pack(v ir.Value) {
 	const selectA, selectB, selectIf, addA, addB = 1, 2, 3, 3, 4
-	f, s := a.f, &a.values[v]
-	s.bit = a.packed
-	a.packed = (a.packed + 1) % 32
-	mask := f.Const32(1 << s.bit)
-	if s.bit == 0 {
-		s.home = f.NewMachine(sass.SEL, 0, 1, ir.In(selectA, f.Const32(0)), ir.In(selectB, mask), ir.In(selectIf, v).With(sass.Not))
-		a.packs = append(a.packs, ir.None)
+	f := a.f
+	bit := a.nextBit
+	a.nextBit = (bit + 1) % bitsPerWord
+	mask := f.Const32(1 << bit)
+	var word ir.Value
+	if bit == 0 {
+		word = f.NewMachine(sass.SEL, 0, 1,
+			ir.In(selectA, f.Const32(0)), ir.In(selectB, mask), ir.In(selectIf, v).With(sass.Not))
+		a.packedWords = append(a.packedWords, word)
 	} else {
-		word := a.packs[len(a.packs)-1]
-		s.home = f.NewMachine(sass.IADD3, 0, 1, ir.In(addA, word), ir.In(addB, mask), ir.Arg{Value: word, Slot: ir.SlotTied}, ir.Arg{Value: v, Slot: ir.SlotGuard})
+		latest := &a.packedWords[len(a.packedWords)-1]
+		word = f.NewMachine(sass.IADD3, 0, 1, ir.In(addA, *latest), ir.In(addB, mask),
+			ir.Arg{Value: *latest, Slot: ir.SlotTied}, ir.Arg{Value: v, Slot: ir.SlotGuard})
+		*latest = word
 	}
-	s.pack = int32(len(a.packs) - 1)
-	a.packs[s.pack] = s.home
-	f.SetBlock(s.home, a.block)
-	a.code = append(a.code, s.home)
+	a.values[v].packedBit = packedBit{word: int32(len(a.packedWords) - 1), bit: bit, packed: true}
+	f.SetBlock(word, a.block)
+	a.code = append(a.code, word)
 }
 
 // unpack returns a new predicate with the value of v.
 func (a *Allocator) unpack(v ir.Value) ir.Value {
-	const logicA, logicB, logicTable, and = 2, 3, 5, 0xf0 & 0xcc
-	f, s := a.f, &a.values[v]
-	p := f.NewMachine(sass.LOP3, 0, 0b10, ir.In(logicA, a.packs[s.pack]), ir.In(logicB, f.Const32(1<<s.bit)), ir.In(logicTable, f.Const32(and)))
+	const logicA, logicB, logicTable, and, predicateResult = 2, 3, 5, 0xf0 & 0xcc, 0b10
+	f := a.f
+	home := a.values[v].packedBit
+	p := f.NewMachine(sass.LOP3, 0, predicateResult,
+		ir.In(logicA, a.packedWords[home.word]), ir.In(logicB, f.Const32(1<<home.bit)), ir.In(logicTable, f.Const32(and)))
 	f.SetBlock(p, a.block)
 	a.code = append(a.code, p)
 	return p

@@ -1,55 +1,39 @@
 // Package regalloc gives every value of a function a register or a stack slot.
 //
-// It spills until the pressure fits, merges the values that want one register or neighbouring ones,
-// and gives each merged group the first registers that are free wherever it is live.
+// Three things set a GPU apart. An operand may be a tuple: several values in neighbouring
+// registers, aligned. The number of registers used decides how many warps run, so fewer is better
+// even where more are free. And a load fills its register hundreds of cycles after it issues, so a
+// move that splits a live range may make the warp wait for memory.
+//
+// The allocator therefore keeps each value in one place for all its life. It decouples spilling
+// from assignment, as allocators on SSA form do, and then packs live intervals by priority, as a
+// greedy allocator does, but without eviction or splitting:
+//
+//  1. spill.go lowers the pressure, the number of values that are live at once, to a limit.
+//  2. interval.go finds the positions at which each value is live.
+//  3. coalesce.go merges the values that want one register, or neighbouring ones, into groups.
+//  4. assign.go puts the groups in order, and place.go gives each one registers that are free
+//     wherever it is live.
+//  5. check.go proves the result, when asked to.
+//
+// The invariant: wherever a value is live, its location holds it, and the words of each tuple are
+// side by side. Phis, calls and returns put no demand on locations. Package emit joins those that
+// differ by a parallel copy.
+//
+//	r1 = S2R SR_TID.X              R0 = S2R SR_TID.X
+//	r2 = copy c[0x0][0x160]        R2 = copy c[0x0][0x160]
+//	r3 = copy c[0x0][0x164]        R3 = copy c[0x0][0x164]
+//	r4 = IADD3 r1, 1               R0 = IADD3 R0, 1           r1 has died
+//	STG [r2:r3], r4                STG [R2:R3], R0            an aligned pair
+//
+// Alignment and unbroken lives waste some registers, so Assign can miss although the pressure
+// fits. It then says by how much. Package pressure decides what to try next.
 package regalloc
 
 import (
-	"math/bits"
-
 	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
-
-// Mask is a set of registers of one file.
-type Mask [4]uint64
-
-// Add puts a register into the set.
-func (m *Mask) Add(reg int32) { m[reg/64] |= 1 << (reg % 64) }
-
-// Count returns the size of the set.
-func (m *Mask) Count() (n int32) {
-	for _, word := range m {
-		n += int32(bits.OnesCount64(word))
-	}
-	return n
-}
-
-// End returns one more than the highest register in the set.
-func (m *Mask) End() (end int32) {
-	for i, word := range m {
-		if word != 0 {
-			end = int32(64*i + bits.Len64(word))
-		}
-	}
-	return end
-}
-
-// Usage is the registers of each file that a function, or anything that it calls, may write.
-type Usage [ir.NumTypes]Mask
-
-func (u *Usage) include(other *Usage) {
-	for t := range u {
-		for i := range u[t] {
-			u[t][i] |= other[t][i]
-		}
-	}
-}
-
-// Everything is what a call may write when its callee is unknown or recursive.
-var Everything = Usage{ir.B32: everyRegister, ir.Pred: everyRegister, ir.Barrier: {1<<abi.ScratchBarriers - 1}, ir.Uniform: everyRegister, ir.UniformPred: everyRegister}
-
-var everyRegister = Mask{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
 
 // Options says what a function may use.
 type Options struct {
@@ -75,10 +59,11 @@ type Assignment struct {
 // Allocator holds memory that is reused from function to function.
 type Allocator struct {
 	Assignment
-	f       *ir.Func
-	live    *ir.Liveness
-	options Options
-	stacked bool // there are Stack values, so Scratch is reserved
+	f        *ir.Func
+	live     *ir.Liveness
+	options  Options
+	peaks    []ir.Pressure // by block
+	hasSlots bool          // there are Stack values, so abi.Scratch is reserved
 
 	spiller
 	intervals
@@ -91,17 +76,34 @@ func (a *Allocator) Start(f *ir.Func, live *ir.Liveness, options Options) {
 	a.f = f
 	a.live = live
 	a.options = options
-	a.stacked = false
+	a.hasSlots = false
 	a.Limit = options.Limit
+}
+
+// Measure finds the pressure in each block.
+func (a *Allocator) Measure() {
+	a.peaks = ir.Zeroed(a.peaks, len(a.f.Blocks))
+	for _, b := range a.f.Order {
+		a.peaks[b] = a.live.Peak(a.f, b)
+	}
 }
 
 // Spill brings the pressure in each file down to its limit, and reports whether it changed the code.
 func (a *Allocator) Spill(limit ir.Pressure) (spilled bool) {
 	a.Measure()
+	// The general registers come last, since the other files spill into them.
 	for _, t := range []ir.Type{ir.Pred, ir.Uniform, ir.B32} {
 		spilled = a.spill(t, limit[t]) || spilled
 	}
 	return spilled
+}
+
+// SpillPredicates does ahead of Spill the part of it that adds to the pressure on general registers.
+// It needs no Start, and reports whether it changed the code.
+func (a *Allocator) SpillPredicates(f *ir.Func, live *ir.Liveness, callees []*Usage, limit int32) bool {
+	a.Start(f, live, Options{Callees: callees})
+	a.Measure()
+	return a.spill(ir.Pred, limit)
 }
 
 // Miss says how far an assignment falls short. Nothing is missed if both counts are 0.
@@ -114,7 +116,7 @@ type Miss struct {
 // Assign tries to give every value a place. The pressure must have been measured since the code last changed.
 // With splitLongLived, a long-lived value is copied into a short-lived tuple instead of living there.
 func (a *Allocator) Assign(splitLongLived bool) Miss {
-	a.thrifty = splitLongLived
+	a.splitLongLived = splitLongLived
 	a.buildIntervals()
 	a.coalesce()
 	file, unplaced := a.assign()
@@ -127,27 +129,6 @@ func (a *Allocator) Finish() *Assignment {
 	return &a.Assignment
 }
 
-// SpillPredicates does the part of Spill that adds to the pressure on general registers, ahead of it.
-// It leaves a predicate or two free for ordering, and reports whether it changed the code.
-func (a *Allocator) SpillPredicates(f *ir.Func, live *ir.Liveness, callees []*Usage) bool {
-	a.f = f
-	a.live = live
-	a.options = Options{Callees: callees}
-	a.Measure()
-	return a.spill(ir.Pred, abi.Predicates-2)
-}
-
-// Measure finds the pressure in each block.
-func (a *Allocator) Measure() {
-	a.peaks = ir.Zeroed(a.peaks, len(a.f.Blocks))
-	for _, b := range a.f.Order {
-		a.peaks[b] = a.live.Peak(a.f, b)
-	}
-}
-
-// spillSlack is the room that spilling leaves for Scratch and for alignment.
-const spillSlack = 2
-
 // clobbers returns what the call v may write.
 func (a *Allocator) clobbers(v ir.Value) *Usage {
 	if in := a.f.Inst(v); in.Op == ir.Call {
@@ -156,5 +137,13 @@ func (a *Allocator) clobbers(v ir.Value) *Usage {
 	return &Everything
 }
 
-// movesArgs reports whether an operation takes its arguments by parallel copy, from wherever they are.
-func movesArgs(op ir.Op) bool { return op == ir.Phi || op.IsCall() || op == ir.Return }
+// fileSize returns how many registers of type t the function may use.
+func (a *Allocator) fileSize(t ir.Type) int32 {
+	return ir.Pressure{
+		ir.B32:         a.options.Limit,
+		ir.Pred:        abi.Predicates,
+		ir.Barrier:     abi.Barriers,
+		ir.Uniform:     abi.Uniforms,
+		ir.UniformPred: abi.Predicates,
+	}[t]
+}

@@ -1,49 +1,71 @@
 package regalloc
 
+// Spilling lowers the pressure in one register file, by keeping some values in a home between
+// their uses: a stack slot for a general register, a general register for the other files, or the
+// constant that the value was copied from.
+//
+// Within a block this is Belady's rule, weighted: when a register is needed, evict the value whose
+// next use is furthest away for what the eviction costs. Across blocks it is spill-everywhere. A
+// value that is evicted while it is live across some edge is stored where it is defined, and
+// reloaded in each block that uses it. If it is a phi, the phi itself moves to the home's file, and
+// its arguments are spilled everywhere too.
+//
+// The invariant: a value is in a register at every edge that it crosses, or at none. So no reload
+// is used outside its block, no edge needs spill code, and SSA form needs no repair.
+//
+// The blocks are walked twice by the same code. The first walk changes nothing. It plays the
+// crowded blocks, deepest loops first, to choose what is spilled everywhere. The second rewrites
+// all blocks, and by then may evict only such values, and those that are local to the block.
+//
+// With room for two:
+//
+//	r1 = ...                r1 = ...
+//	r2 = ...                r2 = ...
+//	                        s5 = copy r1            its next use is the furthest
+//	r3 = ...                r3 = ...
+//	r4 = IADD3 r2, r3       r4 = IADD3 r2, r3
+//	                        r6 = copy.reload s5
+//	STS [r4], r1            STS [r4], r6
+
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
 
-// spiller lowers the pressure in one register file. Within a block it evicts the value whose next
-// use is furthest for its cost. A value that is evicted while live across an edge is banished:
-// it is stored where it is defined, and is in no register at any edge. So SSA form needs no repair.
 type spiller struct {
-	file    ir.Type
-	room    int32
-	values  []spillState
+	file      ir.Type
+	room      int32        // how many values may be in registers
+	values    []spillState // for those that were there before the spill code
+	crowded   []ir.BlockID
+	rewriting bool // the second walk
+	work      []ir.Value
+
+	block   ir.BlockID
 	held    []ir.Value // the values that are in registers
 	nextUse []int32    // for each argument and result of the block, last first
-	crowded []ir.BlockID
-	peaks   []ir.Pressure // by block
-	pending []ir.Value
-	code    []ir.Value
-	rewrite bool
-	block   ir.BlockID
-	packs   []ir.Value // the latest version of each word of spilled predicates, after a dummy
-	packed  uint8      // bits that the block has put into the last of them
+	code    []ir.Value // the block's new code
+	packer
 }
 
 type spillState struct {
-	cost     float32
-	next     int32    // index in the block of the next use
-	pinned   ir.Value // the instruction that needs it now
-	current  ir.Value // what holds it in a register
-	home     ir.Value // what it can be copied back from
-	banished bool
-	crosses  bool // live across some edge
-	travels  bool // a parallel copy reads it, so its home is a whole word
-	bit      uint8
-	pack     int32 // for a predicate whose home is one bit of a shared word
+	cost    float32  // of spilling it everywhere, in executed instructions
+	next    int32    // index in the block of the next use
+	pinned  ir.Value // the latest instruction to need it in a register
+	current ir.Value // what holds it in a register: itself, a reload, or None
+	home    ir.Value // what it can be copied back from; set only for the second walk
+	packedBit
+
+	everywhere bool // it is spilled everywhere
+	stored     bool // it has been evicted before, so another eviction needs no store
+	crosses    bool // it is live across some edge
+	feedsPhi   bool // so its home has to be a whole word
 }
 
-const (
-	never = -1
-	// beyondBlock is the distance added to a next use in a later block.
-	beyondBlock = 200
-)
+// never is the next use of a value that has none.
+const never = -1
 
 // homeType returns where values of type t go when they are spilled.
 func homeType(t ir.Type) ir.Type {
@@ -67,14 +89,15 @@ func (a *Allocator) spill(file ir.Type, limit int32) bool {
 		a.findCrowdedBlocks()
 	}
 	a.priceValues()
-	slices.SortStableFunc(a.crowded, func(x, y ir.BlockID) int { return int(f.Depth(y) - f.Depth(x)) })
-	a.rewrite = false
+	a.sortDeepestFirst(a.crowded)
+	a.rewriting = false
 	for _, b := range a.crowded {
 		a.walk(b)
 	}
+
 	before := len(f.Insts)
-	a.rewrite = true
-	a.packs = append(a.packs[:0], ir.None)
+	a.rewriting = true
+	a.packedWords = a.packedWords[:0]
 	a.makeHomes()
 	for _, b := range f.Order {
 		a.walk(b)
@@ -84,34 +107,38 @@ func (a *Allocator) spill(file ir.Type, limit int32) bool {
 	}
 	a.live.Compute(f)
 	a.Measure()
-	return len(f.Insts) > before || slices.ContainsFunc(a.values, func(s spillState) bool { return s.banished })
+	return len(f.Insts) > before || slices.ContainsFunc(a.values, func(s spillState) bool { return s.everywhere })
 }
 
+// findCrowdedBlocks lists the blocks whose pressure may exceed the room, with what their calls write.
 func (a *Allocator) findCrowdedBlocks() {
 	f := a.f
 	a.crowded = a.crowded[:0]
 	for _, b := range f.Order {
 		peak := a.peaks[b][a.file]
-		if peak > a.room || peak > 0 && slices.ContainsFunc(f.Blocks[b].Code, func(v ir.Value) bool {
-			return f.Op(v).IsCall() && peak+a.clobbers(v)[a.file].Count() > a.room
-		}) {
+		crowds := func(v ir.Value) bool { return f.Op(v).IsCall() && peak+a.clobbers(v)[a.file].Count() > a.room }
+		if peak > a.room || peak > 0 && slices.ContainsFunc(f.Blocks[b].Code, crowds) {
 			a.crowded = append(a.crowded, b)
 		}
 	}
 }
 
-// origin returns what v can be copied from again at no extra cost, or None.
+// origin returns what v can be copied from again with no store: a leaf, or the home that it was reloaded from.
+// It returns None for any other value.
 func (a *Allocator) origin(v ir.Value) ir.Value {
 	f := a.f
-	if f.Op(v) == ir.Copy && f.Guard(v).Value == ir.None {
-		if source := f.Arg(v, 0); f.Op(source).IsLeaf() || f.Inst(v).CopyReason() == ir.ReloadCopy && (f.Type(source) == homeType(a.file) || f.Type(source) == ir.Uniform) {
-			return source
-		}
+	if f.Op(v) != ir.Copy || f.Guard(v).Value != ir.None {
+		return ir.None
+	}
+	source := f.Arg(v, 0)
+	isHome := f.Type(source) == homeType(a.file) || f.Type(source) == ir.Uniform
+	if f.Op(source).IsLeaf() || isHome && f.Inst(v).CopyReason() == ir.ReloadCopy {
+		return source
 	}
 	return ir.None
 }
 
-// priceValues estimates what banishing each value would cost.
+// priceValues estimates the cost of spilling each value everywhere: a store, and a reload at each use.
 func (a *Allocator) priceValues() {
 	f := a.f
 	a.values = ir.Zeroed(a.values, len(f.Insts))
@@ -128,17 +155,17 @@ func (a *Allocator) priceValues() {
 			for _, arg := range f.Args(v) {
 				a.values[arg.Value].cost += frequency
 			}
-			for r := v; r < v+ir.Value(f.Inst(v).Results); r++ {
+			for r := range f.Results(v) {
 				a.values[r].cost += frequency
 			}
 		}
 	}
-	// A phi takes its arguments with it.
+	// A phi pays for the stores of its arguments, and an argument for its reload on the edge.
 	for _, b := range f.Order {
 		for _, phi := range f.Phis(b) {
 			for _, arg := range f.Args(phi) {
 				if in := f.Inst(arg.Value); in.Block != ir.NoBlock {
-					a.values[arg.Value].travels = true
+					a.values[arg.Value].feedsPhi = true
 					a.values[phi].cost += f.Frequency(in.Block)
 					a.values[arg.Value].cost += f.Frequency(b)
 				}
@@ -147,65 +174,73 @@ func (a *Allocator) priceValues() {
 	}
 }
 
+// inFile reports whether v needs a register of the file that is being spilled, and is no spill code.
 func (a *Allocator) inFile(v ir.Value) bool {
 	in := a.f.Inst(v)
 	return in.Type == a.file && in.Block != ir.NoBlock && int(v) < len(a.values)
 }
 
-func (a *Allocator) banish(v ir.Value) {
-	for a.pending = append(a.pending[:0], v); len(a.pending) > 0; {
-		v = a.pending[len(a.pending)-1]
-		a.pending = a.pending[:len(a.pending)-1]
-		if !a.inFile(v) || a.values[v].banished {
+// spillEverywhere marks v, and if that is a phi, all that flows into it.
+func (a *Allocator) spillEverywhere(v ir.Value) {
+	a.work = append(a.work[:0], v)
+	for len(a.work) > 0 {
+		v = a.work[len(a.work)-1]
+		a.work = a.work[:len(a.work)-1]
+		if !a.inFile(v) || a.values[v].everywhere {
 			continue
 		}
-		a.values[v].banished = true
+		a.values[v].everywhere = true
 		if a.f.Op(v) == ir.Phi {
 			for _, arg := range a.f.Args(v) {
-				a.pending = append(a.pending, arg.Value)
+				a.work = append(a.work, arg.Value)
 			}
 		}
 	}
 }
 
+// makeHomes forgets the stores of the first walk, and gives a home to each value that is spilled everywhere.
 func (a *Allocator) makeHomes() {
-	for v := range a.values {
+	for v := range ir.Value(len(a.values)) {
 		s := &a.values[v]
-		s.home = ir.None
+		s.stored = false
 		switch {
-		case !s.banished:
-		case a.f.Op(ir.Value(v)) == ir.Phi:
-			s.home = ir.Value(v)
-		case a.packable(ir.Value(v)):
+		case !s.everywhere:
+		case a.f.Op(v) == ir.Phi:
+			s.home = v // once rehomePhis has changed its type
+		case a.packable(v):
+			// It gets its bit when it is stored.
 		default:
-			a.makeHome(ir.Value(v))
+			a.makeHome(v)
 		}
 	}
 }
 
-// makeHome gives v a home, and reports whether that is a new store.
+// makeHome gives v a home, and reports whether that is a store, which has yet to be put into the code.
 func (a *Allocator) makeHome(v ir.Value) bool {
-	s, in := &a.values[v], a.f.Inst(v)
+	f := a.f
+	s := &a.values[v]
 	s.home = a.origin(v)
 	if s.home != ir.None {
 		return false
 	}
-	a.stacked = a.stacked || a.file == ir.B32
-	s.home = a.f.NewValue(ir.Inst{Op: ir.Copy, Type: homeType(a.file), Block: in.Block, Line: a.f.Inst(a.f.Def(v)).Line}, ir.Arg{Value: v})
+	a.hasSlots = a.hasSlots || a.file == ir.B32
+	store := ir.Inst{Op: ir.Copy, Type: homeType(a.file), Block: f.Inst(v).Block, Line: f.Inst(f.Def(v)).Line}
+	s.home = f.NewValue(store, ir.Arg{Value: v})
 	return true
 }
 
+// rehomePhis has the phis of b read spilled arguments from their homes, and moves spilled phis to the homes' file.
 func (a *Allocator) rehomePhis(b ir.BlockID) {
 	for _, phi := range a.f.Phis(b) {
 		args := a.f.Args(phi)
 		for i, arg := range args {
-			if s := &a.values[arg.Value]; s.banished {
+			if s := &a.values[arg.Value]; s.everywhere {
 				args[i].Value = s.home
 			}
 		}
-		if a.values[phi].banished {
+		if a.values[phi].everywhere {
 			a.f.Inst(phi).Type = homeType(a.file)
-			a.stacked = a.stacked || a.file == ir.B32
+			a.hasSlots = a.hasSlots || a.file == ir.B32
 		}
 	}
 }
@@ -217,12 +252,12 @@ func (a *Allocator) findNextUses(code []ir.Value) {
 		a.values[v].next = never
 	}
 	for _, v := range f.Blocks[a.block].Code {
-		for r := v; r < v+ir.Value(f.Inst(v).Results); r++ {
+		for r := range f.Results(v) {
 			a.values[r].next = never
 		}
 	}
 	for _, v := range a.live.Out[a.block] {
-		if !a.values[v].banished {
+		if !a.values[v].everywhere {
 			a.values[v].next = int32(len(code)) + beyondBlock
 		}
 	}
@@ -244,7 +279,7 @@ func (a *Allocator) popNextUse() int32 {
 	return next
 }
 
-// walk plays a block against the limit: first to choose what to banish, then to write the spill code.
+// walk plays a block against the limit.
 func (a *Allocator) walk(b ir.BlockID) {
 	f := a.f
 	phis := f.Phis(b)
@@ -252,80 +287,93 @@ func (a *Allocator) walk(b ir.BlockID) {
 	a.block = b
 	a.held = a.held[:0]
 	a.code = append(a.code[:0], phis...)
-	a.packed = 0
+	a.nextBit = 0
 	a.findNextUses(code)
 	for _, entering := range [][]ir.Value{a.live.In[b], phis} {
 		for _, v := range entering {
-			if a.inFile(v) && !a.values[v].banished {
+			if a.inFile(v) && !a.values[v].everywhere {
 				a.hold(v, v)
 			}
 		}
 	}
-	if len(a.held) > int(a.room) && !a.rewrite {
-		slices.SortStableFunc(a.held, func(x, y ir.Value) int { return cmp.Compare(a.appeal(x, 0), a.appeal(y, 0)) })
+	if len(a.held) > int(a.room) && !a.rewriting {
+		slices.SortStableFunc(a.held, func(x, y ir.Value) int {
+			return cmp.Compare(a.evictionScore(x, 0), a.evictionScore(y, 0))
+		})
 		for len(a.held) > int(a.room) {
 			a.evict(len(a.held) - 1)
 		}
 	}
 	for i, v := range code {
-		a.step(v, int32(i))
+		a.readArgs(v, int32(i))
+		a.writeResults(v, int32(i))
 	}
 	for _, v := range a.held {
 		a.values[v].current = ir.None
 	}
-	if a.rewrite {
+	if a.rewriting {
 		f.Blocks[b].Code = append(f.Blocks[b].Code[:0], a.code...)
 	}
 }
 
-func (a *Allocator) step(v ir.Value, at int32) {
+// readArgs brings the arguments of v, the at-th instruction of the block, into registers, and frees those that die.
+func (a *Allocator) readArgs(v ir.Value, at int32) {
 	f := a.f
-	in := *f.Inst(v)
+	// A call and a return take their words by parallel copy, from wherever they are.
+	needsRegisters := !f.Op(v).IsCall() && f.Op(v) != ir.Return
 	for _, arg := range f.Args(v) {
 		a.values[arg.Value].pinned = v
 	}
 	dying := false
 	for i := range f.Args(v) {
-		used, next := f.Arg(v, i), a.popNextUse()
+		used := f.Arg(v, i)
+		next := a.popNextUse()
 		if !a.inFile(used) {
 			continue
 		}
 		s := &a.values[used]
-		if s.current == ir.None && !movesArgs(in.Op) {
+		if s.current == ir.None && needsRegisters {
 			a.makeRoom(1, v, at)
-			a.reload(used, in.Line)
+			a.reload(used, f.Inst(v).Line)
 		}
-		s.next, dying = next, dying || next == never
-		if a.rewrite {
+		s.next = next
+		dying = dying || next == never
+		if a.rewriting {
 			f.Args(v)[i].Value = cmp.Or(s.current, s.home)
 		}
 	}
 	if dying {
 		a.releaseDead()
 	}
-	results := int32(0)
-	for r := v; r < v+ir.Value(in.Results); r++ {
+}
+
+// writeResults makes room for what v writes, and appends it with the stores that follow it.
+func (a *Allocator) writeResults(v ir.Value, at int32) {
+	f := a.f
+	var written int32
+	for r := range f.Results(v) {
 		a.values[r].next = a.popNextUse()
 		if a.inFile(r) {
-			results++
+			written++
 		}
 	}
-	if in.Op.IsCall() {
-		results = max(results, a.clobbers(v)[a.file].Count())
+	if f.Op(v).IsCall() {
+		written = max(written, a.clobbers(v)[a.file].Count())
 	}
-	a.makeRoom(results, ir.None, at)
-	if s := &a.values[v]; s.banished && in.Results == 1 && a.origin(v) != ir.None {
+	a.makeRoom(written, ir.None, at)
+	if a.values[v].everywhere && a.origin(v) != ir.None {
 		return // its users copy it afresh
 	}
 	a.code = append(a.code, v)
-	for r := v; r < v+ir.Value(in.Results); r++ {
-		if s := &a.values[r]; a.inFile(r) {
-			if s.banished && a.rewrite {
-				a.store(r)
-			}
-			if s.next != never {
-				a.hold(r, r)
-			}
+	for r := range f.Results(v) {
+		if !a.inFile(r) {
+			continue
+		}
+		if a.values[r].everywhere && a.rewriting {
+			a.store(r)
+		}
+		if a.values[r].next != never {
+			a.hold(r, r)
 		}
 	}
 }
@@ -338,8 +386,9 @@ func (a *Allocator) store(v ir.Value) {
 	}
 }
 
-func (a *Allocator) hold(v, in ir.Value) {
-	a.values[v].current = in
+// hold notes that the value v is in the register of holder.
+func (a *Allocator) hold(v, holder ir.Value) {
+	a.values[v].current = holder
 	a.held = append(a.held, v)
 }
 
@@ -354,27 +403,32 @@ func (a *Allocator) releaseDead() {
 }
 
 func (a *Allocator) reload(v ir.Value, line int32) {
-	in := v
-	if a.rewrite && a.values[v].pack != 0 {
-		in = a.unpack(v)
-	} else if a.rewrite {
-		in = a.f.NewValue(ir.Inst{Op: ir.Copy, Type: a.file, Aux: uint64(ir.ReloadCopy), Block: a.block, Line: line}, ir.Arg{Value: a.values[v].home})
-		a.code = append(a.code, in)
+	switch s := &a.values[v]; {
+	case !a.rewriting:
+		a.hold(v, v)
+	case s.packed:
+		a.hold(v, a.unpack(v))
+	default:
+		in := ir.Inst{Op: ir.Copy, Type: a.file, Aux: uint64(ir.ReloadCopy), Block: a.block, Line: line}
+		reloaded := a.f.NewValue(in, ir.Arg{Value: s.home})
+		a.code = append(a.code, reloaded)
+		a.hold(v, reloaded)
 	}
-	a.hold(v, in)
 }
 
-// appeal rates v as a victim: how long its register would be free, for each instruction that this costs.
-func (a *Allocator) appeal(v ir.Value, at int32) float32 {
-	s, cost := &a.values[v], a.f.Frequency(a.block)
+// evictionScore rates v as a victim: how long its register would be free, for each instruction that this costs.
+func (a *Allocator) evictionScore(v ir.Value, at int32) float32 {
+	s := &a.values[v]
+	cost := a.f.Frequency(a.block) // of one reload
 	switch {
-	case s.crosses && !s.banished:
+	case s.everywhere:
+	case s.crosses:
 		cost = s.cost + 1
-	case !s.banished && s.home == ir.None:
-		cost *= 2
+	case !s.stored:
+		cost *= firstEvictionCost
 	}
 	if origin := a.origin(v); origin != ir.None && a.f.Op(origin).IsLeaf() {
-		cost /= 8
+		cost /= constantDiscount
 	}
 	return float32(s.next-at+1) / cost
 }
@@ -383,15 +437,16 @@ func (a *Allocator) appeal(v ir.Value, at int32) float32 {
 // If it cannot, assignment fails and another round follows.
 func (a *Allocator) makeRoom(n int32, user ir.Value, at int32) {
 	for int32(len(a.held))+n > a.room {
-		victim, best := -1, float32(-1e30)
+		victim := -1
+		best := float32(-math.MaxFloat32)
 		for i, v := range a.held {
 			s := &a.values[v]
-			if user != ir.None && s.pinned == user || a.rewrite && s.crosses && !s.banished {
+			if user != ir.None && s.pinned == user || a.rewriting && s.crosses && !s.everywhere {
 				continue
 			}
-			if appeal := a.appeal(v, at); appeal > best {
+			if score := a.evictionScore(v, at); score > best {
 				victim = i
-				best = appeal
+				best = score
 			}
 		}
 		if victim < 0 {
@@ -401,6 +456,7 @@ func (a *Allocator) makeRoom(n int32, user ir.Value, at int32) {
 	}
 }
 
+// evict frees the register of the i-th held value.
 func (a *Allocator) evict(i int) {
 	v := a.held[i]
 	a.held[i] = a.held[len(a.held)-1]
@@ -408,11 +464,13 @@ func (a *Allocator) evict(i int) {
 	s := &a.values[v]
 	s.current = ir.None
 	switch {
-	case !a.rewrite && s.crosses:
-		a.banish(v)
-	case !a.rewrite:
-		s.home = v // only to mark it as stored
-	case s.home == ir.None && (a.packable(v) || a.makeHome(v)):
-		a.store(v)
+	case s.everywhere || s.stored:
+	case s.crosses:
+		a.spillEverywhere(v)
+	default:
+		s.stored = true
+		if a.rewriting && (a.packable(v) || a.makeHome(v)) {
+			a.store(v)
+		}
 	}
 }

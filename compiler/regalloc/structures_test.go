@@ -38,11 +38,12 @@ func TestSpanListsAgreeWithBitSets(t *testing.T) {
 	const lists, positions = 12, 64
 	r := rand.New(rand.NewPCG(2, 0))
 	for range 1000 {
-		all := intervals{spans: []span{{}}, liveAt: make([]spanList, lists)}
+		all := intervals{spans: []span{{}}, lives: make([]spanList, lists)}
 		sets := make([]uint64, lists)
 		for i := range sets {
 			for at := r.Int32N(positions); at < positions; at += 1 + r.Int32N(2)*r.Int32N(30) {
-				all.liveAt[i], sets[i] = all.union(all.liveAt[i], all.point(at)), sets[i]|1<<at
+				all.lives[i] = all.union(all.lives[i], all.point(at))
+				sets[i] |= 1 << at
 			}
 		}
 		for range 40 {
@@ -50,19 +51,23 @@ func TestSpanListsAgreeWithBitSets(t *testing.T) {
 			if x == y || sets[x] == 0 || sets[y] == 0 {
 				continue
 			}
-			if got := all.overlap(all.liveAt[x], all.liveAt[y]); got != (sets[x]&sets[y] != 0) {
+			got := all.overlap(all.lives[x], all.lives[y])
+			if got != (sets[x]&sets[y] != 0) {
 				t.Fatalf("%b overlaps %b: got %v", sets[x], sets[y], got)
-			} else if !got {
-				all.liveAt[x], sets[x], sets[y] = all.union(all.liveAt[x], all.liveAt[y]), sets[x]|sets[y], 0
+			}
+			if !got {
+				all.lives[x] = all.union(all.lives[x], all.lives[y])
+				sets[x] |= sets[y]
+				sets[y] = 0
 			}
 			var covered uint64
 			for at := range int32(positions) {
-				if all.covers(all.liveAt[x], at) {
+				if all.covers(all.lives[x], at) {
 					covered |= 1 << at
 				}
 			}
-			if covered != sets[x] || all.spans[all.liveAt[x].tail].next != 0 {
-				t.Fatalf("%v covers %b, want %b: %v", all.liveAt[x], covered, sets[x], all.spans)
+			if covered != sets[x] || all.spans[all.lives[x].tail].next != noSpan {
+				t.Fatalf("%v covers %b, want %b: %v", all.lives[x], covered, sets[x], all.spans)
 			}
 		}
 	}

@@ -1,0 +1,41 @@
+package regalloc
+
+// The allocator's tuned numbers. None of them bears on whether the code is right.
+// The margins between the pressure and the goal are in package pressure.
+
+// Spilling.
+const (
+	// spillSlack is how many general registers spilling leaves free, for abi.Scratch and for alignment.
+	spillSlack = 2
+	// beyondBlock is how far past the end of its block, in instructions, a use in a later block is taken to be.
+	beyondBlock = 200
+	// firstEvictionCost is the cost of a store and a reload, in reloads.
+	firstEvictionCost = 2
+	// constantDiscount is how many reloads of a constant, which touch no memory, cost as much as one of another value.
+	constantDiscount = 8
+)
+
+// longLife is the length, in positions, beyond which a value counts as long-lived for splitLongLived.
+const longLife = 128 * positionsPerInst
+
+// Late reads, in positions.
+const (
+	// pendingReadTime is for how long after a value's last use a late read of it is taken to be pending.
+	pendingReadTime = 12 * positionsPerInst
+	// lateReadReach is how close to that last use a late reader must be to count. An earlier one has had time to read.
+	lateReadReach = pendingReadTime / 2
+)
+
+// The search for the tightest fit looks ever further from a life for its neighbours.
+const (
+	firstFitReach  = positionsPerInst
+	fitReachFactor = 8    // from one look to the next
+	fitReachLimit  = 1000 // in positions; a neighbour further off says nothing about the gap
+)
+
+// maxPromotions is how often the groups that missed the goal move to the front, for another try at one file.
+const maxPromotions = 2
+
+// slackFor returns how many registers may go to avoiding stalls. An eighth of the peak pressure,
+// and two more, are kept back for what alignment and unbroken lives waste.
+func slackFor(goal, peak int32) int32 { return max(goal-peak-peak/8-2, 0) }
