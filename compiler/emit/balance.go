@@ -2,20 +2,26 @@ package emit
 
 import "github.com/rules-cubin/rules_cubin/compiler/sass"
 
-// maxImbalance bounds, in cycles, how long a busy stretch of one pipe is remembered.
-const maxImbalance = 16
+// In cycles.
+const (
+	// maxImbalance bounds how long a busy stretch of one pipe is remembered.
+	maxImbalance = 16
+	// simpleInterval is how long an ALU instruction keeps its pipe busy, and so does the IMAD that replaces one.
+	simpleInterval = 2
+)
 
 // Balance runs moves, additions and shifts as multiplications where the ALU is the busier pipe.
+// It is greedy, and looks only at the instructions that come before in the listing.
 func Balance(model *sass.Model, insts []sass.Inst) {
-	aluAhead := 0
+	aluAhead := 0 // cycles of work that the ALU has more than the multiplier
 	for i := range insts {
 		in := &insts[i]
-		switch class := in.Class(); class {
+		switch in.Class() {
 		case sass.ClassALU:
-			if aluAhead > 0 && asMultiply(in) {
-				aluAhead -= 2
+			if aluAhead > 0 && turnIntoMultiply(in) {
+				aluAhead -= simpleInterval
 			} else {
-				aluAhead += 2
+				aluAhead += simpleInterval
 			}
 		case sass.ClassFMA, sass.ClassIMAD, sass.ClassIMADWide, sass.ClassFP16, sass.ClassFP16F32:
 			aluAhead -= int(model.Timing(in.Op, in.Mods).Interval)
@@ -24,30 +30,47 @@ func Balance(model *sass.Model, insts []sass.Inst) {
 	}
 }
 
-// asMultiply rewrites an instruction as an IMAD, if one does the same.
-func asMultiply(in *sass.Inst) bool {
-	args := in.Args
-	zero := func(o sass.Operand) bool { return o == absent || o == sass.RZ }
-	plain := func(o sass.Operand) bool { return o.Kind == sass.KindR && o.Flags == 0 }
-	var a, b, c sass.Operand
-	switch mods := in.Mods; {
-	case in.Op == sass.MOV:
-		in.Op = sass.IMAD
-		in.Mods = sass.U32
-		in.Args = [sass.MaxArgs]sass.Operand{0: args[0], 3: args[1]}
-		return true
-	case in.Op == sass.SHF && mods == sass.U32 && args[2].Kind == sass.KindImm && args[2].Value < 32:
-		a, b = args[1], sass.Imm(1<<args[2].Value)
-	case in.Op == sass.LEA && mods == 0 && args[1] == absent && plain(args[3]):
-		a, b, c = args[2], sass.Imm(1<<args[5].Value), args[3]
-	case in.Op == sass.IADD3 && mods == 0 && args[1] == absent && args[2] == absent && zero(args[5]) && args[4].Kind == sass.KindR:
-		a, b, c = args[3], sass.Imm(1), args[4]
-	}
-	if !plain(a) {
-		return false
-	}
-	in.Op = sass.IMAD
-	in.Mods = 0
-	in.Args = [sass.MaxArgs]sass.Operand{args[0], a, b, c}
-	return true
+// A multiplyAdd is a*b + c, whose operands are zero where they are absent.
+type multiplyAdd struct {
+	a, b, c sass.Operand
+	mods    sass.Mods
 }
+
+// turnIntoMultiply rewrites an instruction as an IMAD, if one does the same.
+func turnIntoMultiply(in *sass.Inst) bool {
+	m, ok := asMultiplyAdd(in)
+	if ok {
+		in.Op = sass.IMAD
+		in.Mods = m.mods
+		in.Args = [sass.MaxArgs]sass.Operand{in.Args[0], m.a, m.b, m.c}
+	}
+	return ok
+}
+
+func asMultiplyAdd(in *sass.Inst) (m multiplyAdd, ok bool) {
+	const (
+		moveSource                            = 1
+		shiftLow, shiftAmount                 = 1, 2
+		leaCarry, leaA, leaB, leaShift        = 1, 2, 3, 5
+		addCarry, addCarry2, addA, addB, addC = 1, 2, 3, 4, 5
+	)
+	args := &in.Args
+	switch in.Op {
+	case sass.MOV:
+		return multiplyAdd{c: args[moveSource], mods: sass.U32}, true
+	case sass.SHF:
+		amount := args[shiftAmount]
+		m = multiplyAdd{a: args[shiftLow], b: sass.Imm(1 << amount.Value)}
+		ok = in.Mods == sass.U32 && amount.Kind == sass.KindImm && amount.Value < 32
+	case sass.LEA:
+		m = multiplyAdd{a: args[leaA], b: sass.Imm(1 << args[leaShift].Value), c: args[leaB]}
+		ok = in.Mods == 0 && args[leaCarry] == absent && isPlainRegister(m.c)
+	case sass.IADD3:
+		m = multiplyAdd{a: args[addA], b: sass.Imm(1), c: args[addB]}
+		carries := args[addCarry] != absent || args[addCarry2] != absent
+		ok = in.Mods == 0 && !carries && (args[addC] == absent || args[addC] == sass.RZ) && m.c.Kind == sass.KindR
+	}
+	return m, ok && isPlainRegister(m.a)
+}
+
+func isPlainRegister(o sass.Operand) bool { return o.Kind == sass.KindR && o.Flags == 0 }

@@ -11,66 +11,38 @@ import (
 
 // Kernel is a kernel's code followed by that of the functions that it calls.
 type Kernel struct {
-	Insts              []sass.Inst
-	Lines              []int32
-	Starts             []int32 // of each function, then the end
-	calls, systemCalls []int32
+	Insts []sass.Inst
+	Lines []int32 // for each instruction
 
 	Registers                       int32
 	StackSize                       int // bytes on the deepest chain of calls, with each recursion taken once
 	SpillStoreBytes, SpillLoadBytes int
-	stacks                          []int // by function, with its callees'
+
+	starts          []int32 // by function
+	stacks          []int   // by function, with its callees'
+	returnAddresses []addressFixup
 }
 
 // Join lays the functions out after a prologue. A function that nothing calls is empty.
 func (k *Kernel) Join(t *target.Target, functions []Function, calls *ir.CallGraph) {
+	const prologueAndPadding = 32 // instructions; only to size the slices
 	k.sumUp(functions, calls)
-	size := 32 // for the prologue and the padding
+	size := prologueAndPadding
 	for i := range functions {
 		size += len(functions[i].Insts)
 	}
 	k.Insts = ir.Room(k.Insts, size)
 	k.Lines = ir.Room(k.Lines, size)
-	k.Starts = k.Starts[:0]
-	k.calls = k.calls[:0]
-	k.systemCalls = k.systemCalls[:0]
-	stackTop := sass.Const(target.ParamBank, target.StackTopOffset)
-	k.Insts = append(k.Insts, sass.Inst{Op: sass.MOV, Args: [sass.MaxArgs]sass.Operand{stackPointer, stackTop}})
-	if frame := functions[0].Frame; frame > 0 {
-		k.Insts = append(k.Insts, moveStackPointer(-frame))
-	}
-	if slices.ContainsFunc(functions, func(f Function) bool { return f.usesDescriptor }) {
-		descriptor := sass.Const(target.ParamBank, t.DescriptorOffset)
-		k.Insts = append(k.Insts, sass.Inst{Op: sass.ULDC, Mods: sass.B64, Args: [sass.MaxArgs]sass.Operand{usualDescriptor, descriptor}})
-	}
-	k.Lines = append(k.Lines, make([]int32, len(k.Insts))...)
+	k.starts = k.starts[:0]
+	k.returnAddresses = k.returnAddresses[:0]
+	k.addPrologue(t, functions)
 	for i := range functions {
-		f, start := &functions[i], int32(len(k.Insts))
-		k.Insts = append(k.Insts, f.Insts...)
-		k.Lines = append(k.Lines, f.Lines...)
-		k.Starts = append(k.Starts, start)
-		for j := int(start); j < len(k.Insts); j++ {
-			in := &k.Insts[j]
-			for slot := range in.Args[:2] {
-				if a := &in.Args[slot]; a.Kind == sass.KindTarget && in.Op != sass.CALL {
-					a.Value += uint32(start)
-				}
-			}
-			if in.Op == sass.LEPC && t.SM < 90 {
-				k.systemCalls = append(k.systemCalls, int32(j))
-			}
-			if in.Op == sass.RET {
-				in.Args[0] = sass.Target(0) // return addresses count from the kernel's start
-			}
-		}
-		for _, call := range f.Calls {
-			k.calls = append(k.calls, start+call)
-		}
+		k.addFunction(&functions[i])
 	}
-	k.Starts = append(k.Starts, int32(len(k.Insts)))
-	for _, call := range k.calls {
-		callee := &k.Insts[call].Args[0]
-		callee.Value = uint32(k.Starts[callee.Value])
+	for i := range functions {
+		for _, call := range functions[i].calls {
+			k.Insts[k.starts[i]+call.inst].Args[jumpTargetSlot] = sass.Target(int(k.starts[call.callee]))
+		}
 	}
 	if slices.ContainsFunc(functions, func(f Function) bool { return f.callsSystem }) {
 		k.saveDescriptor()
@@ -97,7 +69,45 @@ func (k *Kernel) sumUp(functions []Function, calls *ir.CallGraph) {
 	k.StackSize = k.stacks[0]
 }
 
-var usualDescriptor = sass.UR(abi.Descriptor)
+// addPrologue sets the stack pointer below the kernel's frame, and loads the descriptor if any function needs it.
+func (k *Kernel) addPrologue(t *target.Target, functions []Function) {
+	k.Insts = append(k.Insts, newInst(sass.MOV, 0, stackPointer, sass.Const(target.ParamBank, target.StackTopOffset)))
+	if frame := functions[0].Frame; frame > 0 {
+		k.Insts = append(k.Insts, stackPointerFrom(stackPointer, -frame))
+	}
+	if slices.ContainsFunc(functions, func(f Function) bool { return f.usesDescriptor }) {
+		descriptor := sass.Const(target.ParamBank, t.DescriptorOffset)
+		k.Insts = append(k.Insts, newInst(sass.ULDC, sass.B64, usualDescriptor, descriptor))
+	}
+	k.Lines = ir.Zeroed(k.Lines, len(k.Insts))
+}
+
+// addFunction appends a function, and makes its targets and fix-ups count from the kernel's start.
+func (k *Kernel) addFunction(f *Function) {
+	start := int32(len(k.Insts))
+	k.starts = append(k.starts, start)
+	k.Insts = append(k.Insts, f.Insts...)
+	k.Lines = append(k.Lines, f.Lines...)
+	for i := int(start); i < len(k.Insts); i++ {
+		in := &k.Insts[i]
+		for _, slot := range [...]int{jumpTargetSlot, laterTargetSlot} {
+			if a := &in.Args[slot]; a.Kind == sass.KindTarget {
+				a.Value += uint32(start)
+			}
+		}
+		if in.Op == sass.RET {
+			in.Args[jumpTargetSlot] = sass.Target(0) // what return addresses count from
+		}
+	}
+	for _, fix := range f.returnAddresses {
+		fix.inst += start
+		fix.to += start
+		if fix.from != kernelStart {
+			fix.from += start
+		}
+		k.returnAddresses = append(k.returnAddresses, fix)
+	}
+}
 
 // saveDescriptor moves the descriptor to the pair that system functions preserve. Loading it again
 // after the call would be too late for the lanes that run meanwhile.
@@ -110,31 +120,19 @@ func (k *Kernel) saveDescriptor() {
 	}
 }
 
-// returnAddress stands for the offset after a call, until Finish knows it.
-var returnAddress = sass.Imm(1)
-
-func setReturnAddress(in *sass.Inst, index int32) {
-	in.Args[slices.Index(in.Args[:], returnAddress)] = sass.Imm(uint32(index) * sass.InstBytes)
-}
-
-// Finish takes the code with its control codes set. moved, if not nil, says where each instruction went.
-// It fills in the return addresses, and ends the code as the hardware's prefetch needs.
+// Finish takes the code with its control codes set, fills in the return addresses, and ends the code
+// as the hardware's prefetch needs. If instructions were inserted, moved gives for each old index the
+// new one at which control arrives there. Otherwise it is nil.
 func (k *Kernel) Finish(insts []sass.Inst, moved []int32) {
-	at := func(i int32) int32 {
-		if moved == nil {
-			return i
+	for _, fix := range k.returnAddresses {
+		if moved != nil {
+			fix = k.moveFixup(fix, insts, moved)
 		}
-		return moved[i]
-	}
-	for _, call := range k.calls {
-		setReturnAddress(&insts[at(call)-1], at(call+1))
-	}
-	// Before sm_90, a system call is LEPC, two additions and CALL.
-	for _, start := range k.systemCalls {
-		setReturnAddress(&insts[at(start+2)-1], at(start+4)-(at(start+1)-1))
-	}
-	for i, start := range k.Starts {
-		k.Starts[i] = at(start)
+		distance := fix.to
+		if fix.from != kernelStart {
+			distance -= fix.from
+		}
+		setImmediate(&insts[fix.inst], uint32(distance)*sass.InstBytes)
 	}
 	if moved != nil {
 		lines := make([]int32, len(insts))
@@ -146,4 +144,27 @@ func (k *Kernel) Finish(insts []sass.Inst, moved []int32) {
 		k.Lines = lines
 	}
 	k.Insts = sass.Terminate(append(k.Insts[:0], insts...))
+}
+
+func (k *Kernel) moveFixup(fix addressFixup, insts []sass.Inst, moved []int32) addressFixup {
+	// Control arrives at the padding, if any, that comes before an instruction.
+	itself := func(old int32) int32 {
+		i := moved[old]
+		for insts[i].Op != k.Insts[old].Op {
+			i++
+		}
+		return i
+	}
+	fix.inst = itself(fix.inst)
+	fix.to = moved[fix.to]
+	if fix.from != kernelStart {
+		fix.from = itself(fix.from)
+	}
+	return fix
+}
+
+// setImmediate changes the one immediate of an instruction. Balance may have put that into another slot.
+func setImmediate(in *sass.Inst, bits uint32) {
+	slot := slices.IndexFunc(in.Args[:], func(o sass.Operand) bool { return o.Kind == sass.KindImm })
+	in.Args[slot].Value = bits
 }
