@@ -44,7 +44,9 @@ type api struct {
 	memcpyHtoD         func(to uint64, from unsafe.Pointer, size uint64) Code
 	memcpyDtoH         func(to unsafe.Pointer, from, size uint64) Code
 	funcSetAttribute   func(function handle, attribute uint32, value int32) Code
-	launchKernel       func(function handle, gx, gy, gz, bx, by, bz, shared uint32, stream handle, params, extra *unsafe.Pointer) Code
+	launchKernel       func(
+		function handle, gx, gy, gz, bx, by, bz, shared uint32, stream handle, params, extra *unsafe.Pointer,
+	) Code
 	eventCreate        func(event *handle, flags uint32) Code
 	eventDestroy       func(event handle) Code
 	eventRecord        func(event, stream handle) Code
@@ -130,7 +132,8 @@ func (a *api) check(doing string, code Code) error {
 		}
 		return goString(text)
 	}
-	return &Error{doing, code, describe(a.getErrorName, fmt.Sprint("code ", code)), describe(a.getErrorString, "unknown error")}
+	name := describe(a.getErrorName, fmt.Sprint("code ", code))
+	return &Error{doing, code, name, describe(a.getErrorString, "unknown error")}
 }
 
 func goString(text *byte) string {

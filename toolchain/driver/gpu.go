@@ -164,7 +164,8 @@ func (g *GPU) Launch(kernel string, grid, block [3]uint32, shared uint32, args [
 		},
 		func() Code { return a.eventRecord(g.start, 0) },
 		func() Code {
-			return a.launchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, 0, &pointers[0], nil)
+			return a.launchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+				shared, 0, &pointers[0], nil)
 		},
 		func() Code { return a.eventRecord(g.end, 0) },
 		func() Code { return a.eventSynchronize(g.end) },

@@ -209,7 +209,8 @@ func (w *warp) checkShared(at *addresses, mask, size uint32) (oneAddress bool) {
 	}
 	for lane := range lanes(mask) {
 		if at[lane] < start || at[lane]+uint64(size) > end {
-			w.fail(OutOfBounds, 1<<lane, "%d bytes at offset %d lie outside the block's %d bytes of shared memory", size, int32(at[lane]-start), end-start)
+			w.fail(OutOfBounds, 1<<lane, "%d bytes at offset %d lie outside the block's %d bytes of shared memory",
+				size, int32(at[lane]-start), end-start)
 		}
 	}
 	w.checkAlignment(at, mask, size)

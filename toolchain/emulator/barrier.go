@@ -48,7 +48,8 @@ func (t *translator) blockBarrier() effect {
 			s.votes = w.usePredicate(o.predSources[0], mask, "barrier's predicate")
 		}
 		if int(s.id) >= w.program.kernel.Barriers {
-			w.fail(IllegalInstruction, mask, "barrier %d is beyond the %d that the kernel declares", s.id, w.program.kernel.Barriers)
+			w.fail(IllegalInstruction, mask, "barrier %d is beyond the %d that the kernel declares",
+				s.id, w.program.kernel.Barriers)
 		}
 		if s.threads%warpSize != 0 {
 			w.fail(IllegalInstruction, mask, "a barrier's thread count must be a multiple of 32, not %d", s.threads)
@@ -81,7 +82,8 @@ func (w *warp) arriveAtBarrier(g *group) {
 
 func (b *block) threads() uint32 { return uint32(len(b.warps) * warpSize) }
 
-// openBarrier lets a barrier's warps go if all have come. One for the whole block does not wait for warps that have exited.
+// openBarrier lets a barrier's warps go if all have come.
+// One for the whole block does not wait for warps that have exited.
 func (b *block) openBarrier(barrier *namedBarrier) {
 	expected := barrier.threads / warpSize
 	if expected == 0 || barrier.threads == b.threads() {

@@ -99,7 +99,7 @@ func (t *translator) logic() formula {
 	table := truthTableOf(t.arg("lut").Value)
 	var bitwise formula
 	switch {
-	case t.arg("c") == sass.RZ:
+	case t.args[t.slotC()] == sass.RZ:
 		bitwise = func(f *frame) {
 			a := f.in[0]
 			b := f.in[1]
@@ -146,7 +146,7 @@ func (t *translator) logic() formula {
 
 func (t *translator) predicateLogic() formula {
 	first, second := truthTableOf(t.arg("lutP").Value), truthTableOf(t.arg("lutQ").Value)
-	a := t.slot("a") // b and c follow
+	a := t.slotA()
 	args, places := [3]sass.Operand(t.args[a:]), [3]int(t.place[a:])
 	return func(f *frame) {
 		var in [3]uint32
@@ -189,7 +189,8 @@ func (t *translator) funnelShift() formula {
 		}
 		return uint32(wide >> n >> down)
 	}
-	if t.arg("b").Kind != sass.KindImm || count(t.arg("b").Value) >= 32 {
+	amount := t.args[t.slotB()]
+	if amount.Kind != sass.KindImm || count(amount.Value) >= 32 {
 		return func(f *frame) {
 			low := f.in[0]
 			n := f.in[1]
@@ -201,7 +202,7 @@ func (t *translator) funnelShift() formula {
 		}
 	}
 	// With a constant count, the result is a window onto high:low, which is first rotated so that it starts at bit 0.
-	n := count(t.arg("b").Value)
+	n := count(amount.Value)
 	if right && down != 0 && typ.signed {
 		return func(f *frame) {
 			high, d := f.in[2], f.out[0]
@@ -256,8 +257,9 @@ func (t *translator) permute() formula {
 	if selectors, special := permuteSelectors(t.mods.Mode()); special {
 		return ternaryFormula(func(a, selector, c uint32) uint32 { return permuteBytes(a, selectors[selector&3], c) })
 	}
-	selector := t.arg("b").Value
-	if t.arg("b").Kind != sass.KindImm || selector&0x8888 != 0 {
+	b := t.args[t.slotB()]
+	selector := b.Value
+	if b.Kind != sass.KindImm || selector&0x8888 != 0 {
 		return ternaryFormula(permuteBytes)
 	}
 	s0 := selector & 7 * 8
@@ -334,7 +336,7 @@ func (t *translator) packPredicates() formula {
 }
 
 func (t *translator) unpackPredicates() formula {
-	t.takePart(t.slot("a"))
+	t.takePart(t.slotA())
 	numbers, first := t.maskedPredicates()
 	t.uniform = first != 0
 	for _, n := range numbers {

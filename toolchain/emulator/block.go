@@ -110,7 +110,7 @@ func catch(run func()) (fault *Fault) {
 	return nil
 }
 
-// findCausingRace looks for the true cause of an uninitialized value: that the warp which was to write it had not run yet.
+// findCausingRace looks for a deeper cause of an uninitialized value: a race with a writer that had not run yet.
 func (b *block) findCausingRace(fault *Fault) *Fault {
 	size := b.launch.Block
 	culprit := int(fault.Thread[0]+size[0]*(fault.Thread[1]+size[1]*fault.Thread[2])) / warpSize

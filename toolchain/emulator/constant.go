@@ -143,6 +143,7 @@ func (w *warp) checkDescriptor(words []source, mask uint32) {
 	high := w.use(words[1], mask, "memory descriptor")
 	const policyMask, policy = 0xf00fffff, 0x10000000
 	if value := uint64(high[0])<<32 | uint64(low[0]); value != descriptor && high[0]&policyMask != policy {
-		w.fail(IllegalInstruction, mask, "the memory descriptor is %#x, not the one at c[0x0][%#x]", value, w.program.target.DescriptorOffset)
+		w.fail(IllegalInstruction, mask, "the memory descriptor is %#x, not the one at c[0x0][%#x]",
+			value, w.program.target.DescriptorOffset)
 	}
 }

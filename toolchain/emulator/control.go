@@ -46,7 +46,8 @@ func (t *translator) destination() int {
 	return index
 }
 
-// jump sends some of the running lanes to an instruction. They run first, so that a loop that never yields starves the rest.
+// jump sends some of the running lanes to an instruction.
+// They run first, so that a loop that never yields starves the rest.
 func (w *warp) jump(to int, taken uint32) {
 	w.block.counters.Branches++
 	if taken == 0 {

@@ -8,9 +8,9 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// Since Volta, the lanes of a warp are scheduled independently: hardware runs one group of lanes at a time, and promises
-// to join groups only where the code asks for it. A compiler that forgets to ask is usually lucky on a GPU. This model
-// takes the luck away, by joining lanes as seldom as it may.
+// Since Volta, the lanes of a warp are scheduled independently: hardware runs one group of lanes at a time, and
+// promises to join groups only where the code asks for it. A compiler that forgets to ask is usually lucky on a GPU.
+// This model takes the luck away, by joining lanes as seldom as it may.
 //
 // The running group is warp.active, at warp.pc. Every other living lane is in one parked group, which is ready or
 // waits for something. A branch on which lanes disagree parks those that fall through. A group runs until it exits,
@@ -207,7 +207,8 @@ func (w *warp) eachInstance(o *op, mask uint32, visit func(instance, same uint32
 	slot := o.sources[0].slot
 	eachValue(&w.value[slot], w.usePredicate(o.predSources[0], mask, "condition"), func(instance, same uint32) {
 		if outsiders := same & (^w.convergence.membersOf(instance) | w.poison[slot]); outsiders != 0 {
-			w.fail(Divergence, outsiders, "lanes %#08x are not in %s: no BSSY put them there, or they have left", outsiders, w.program.slotName(slot))
+			w.fail(Divergence, outsiders, "lanes %#08x are not in %s: no BSSY put them there, or they have left",
+				outsiders, w.program.slotName(slot))
 		}
 		w.value[slot].merge(&vec{}, same)
 		visit(instance, same)
@@ -292,5 +293,6 @@ func (w *warp) deadlock() {
 		waits[i] = fmt.Sprintf("lanes %#08x wait at /*%04x*/ for %s", g.mask, (g.pc-1)*sass.InstBytes, what)
 	}
 	w.current = w.parked[0].pc - 1
-	w.fail(Deadlock, w.parked[0].mask, "no thread of the block can run: in warp %d, %s", w.index, strings.Join(waits, "; "))
+	w.fail(Deadlock, w.parked[0].mask, "no thread of the block can run: in warp %d, %s",
+		w.index, strings.Join(waits, "; "))
 }

@@ -47,13 +47,15 @@ func TestSpinLockWithinAWarpFinishesOnlyIfItYields(t *testing.T) {
 }
 
 func TestDivergedLanesShareUniformRegisters(t *testing.T) {
-	k := kernel{code: oddLanes + "UMOV UR6, 0x7; @!P0 BRA $other; use: MOV R4, UR6; STG.E [R2.64], R4; EXIT; other: UMOV UR6, 0x8; BRA $use"}
+	k := kernel{code: oddLanes + "UMOV UR6, 0x7; @!P0 BRA $other; use: MOV R4, UR6; STG.E [R2.64], R4; EXIT;" +
+		"other: UMOV UR6, 0x8; BRA $use"}
 	k.expectFault(t, emulator.Uninitialized)
 	k.without(t, "UMOV UR6, 0x8").expect(t, always(7))
 }
 
 func TestWarpSyncMeetsAtOnePlaceAndCollectivesAnywhere(t *testing.T) {
-	kernel{code: oddLanes + "@P0 BRA $other; WARPSYNC 0xffffffff; EXIT; other: WARPSYNC 0xffffffff"}.expectFault(t, emulator.Deadlock)
+	kernel{code: oddLanes + "@P0 BRA $other; WARPSYNC 0xffffffff; EXIT; other: WARPSYNC 0xffffffff"}.
+		expectFault(t, emulator.Deadlock)
 	kernel{target: target.SM90, code: oddLanes + `@P0 BRA $other
 		WARPSYNC.COLLECTIVE.ALL $even; SHFL.BFLY PT, R4, R0, 0x1, 0x1f; ENDCOLLECTIVE
 		even: STG.E desc[UR4][R2.64], R4; EXIT

@@ -15,7 +15,8 @@ func conversionFormula(t *translator, operation sass.Op) formula {
 	return t.narrowResult(fn)
 }
 
-// narrowResult leaves a register undefined above an 8-bit or 16-bit result: no recorded result tells what hardware puts there.
+// narrowResult leaves a register undefined above an 8-bit or 16-bit result. No recorded result tells what
+// hardware puts there.
 func (t *translator) narrowResult(fn formula) formula {
 	if t.mods.Bytes() >= 4 {
 		return fn

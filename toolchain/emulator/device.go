@@ -49,7 +49,8 @@ type Options struct {
 	IgnoreRaces, IgnoreUninitialized bool
 }
 
-// Device is one emulated GPU. It runs cubins of every target. It is not safe for concurrent use; separate devices are independent.
+// Device is one emulated GPU. It runs cubins of every target.
+// It is not safe for concurrent use; separate devices are independent.
 type Device struct {
 	options  Options
 	memory   globalMemory

@@ -40,7 +40,8 @@ func TestMemoryHasALimit(t *testing.T) {
 	}}.assemble(t))
 	expectError(t, err, "variable huge: cannot allocate")
 
-	_, _, err = kernel{options: emulator.Options{MemoryLimit: 1 << 20}, edit: func(m *cubin.Module) { m.Kernels[0].StackSize = 1 << 16 }}.run(t)
+	deepStack := func(m *cubin.Module) { m.Kernels[0].StackSize = 1 << 16 }
+	_, _, err = kernel{options: emulator.Options{MemoryLimit: 1 << 20}, edit: deepStack}.run(t)
 	expectError(t, err, "stacks of one block")
 }
 
@@ -72,13 +73,15 @@ func TestReservedSharedMemoryStartsCleared(t *testing.T) {
 		target.SM86: "MOV R5, c[0x0][0x124]; LDS R4, [R5]; STG.E [R2.64], R4",
 		target.SM90: "MOV R5, c[0x0][0x6c]; LDS R4, [R5]; STG.E desc[UR4][R2.64], R4",
 	} {
-		kernel{target: arch, code: code, edit: func(m *cubin.Module) { m.Kernels[0].ReservedShared = true }}.expect(t, always(0))
+		reserve := func(m *cubin.Module) { m.Kernels[0].ReservedShared = true }
+		kernel{target: arch, code: code, edit: reserve}.expect(t, always(0))
 	}
 }
 
 func TestCounters(t *testing.T) {
 	var executed []uint64
-	_, got, err := kernel{blocks: 3, options: emulator.Options{Profile: func(_ emulator.Launch, counts []uint64) { executed = counts }},
+	profile := func(_ emulator.Launch, counts []uint64) { executed = counts }
+	_, got, err := kernel{blocks: 3, options: emulator.Options{Profile: profile},
 		code: oddLanes + `LDG.E R4, [R2.64]; STS [R0.X4], R0; LDS R5, [R0.X16]; LDS R5, [RZ]; LDS.128 R8, [R0.X16]
 		@P0 BRA $end; ISETP.EQ.AND P1, PT, R0, RZ, PT; @P1 STG.E [R2.64], R4; @!PT BRA $end; end:`}.run(t)
 	must(t, err)

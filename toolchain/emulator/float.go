@@ -422,6 +422,7 @@ func (t *translator) pickDouble(least bool) formula {
 			takeA |= bit(a == a && (b != b || less == least)) << lane
 			bothNaN |= bit(a != a && b != b) << lane
 		}
-		f.predOut[0], f.predOut[1] = combine(takeA^f.invertCompare, f.predIn[0]), combine(bothNaN^f.invertCompare, f.predIn[0])
+		f.predOut[0] = combine(takeA^f.invertCompare, f.predIn[0])
+		f.predOut[1] = combine(bothNaN^f.invertCompare, f.predIn[0])
 	}
 }

@@ -110,7 +110,8 @@ func (m *globalMemory) locate(address, size uint64) (*allocation, uint64, error)
 	}
 	offset, length := address-a.base, uint64(len(a.data))
 	if offset > length || size > length-offset {
-		return nil, 0, fmt.Errorf("%d bytes at offset %d lie outside the %d-byte allocation at %#x", size, int64(offset), length, a.base)
+		return nil, 0, fmt.Errorf("%d bytes at offset %d lie outside the %d-byte allocation at %#x",
+			size, int64(offset), length, a.base)
 	}
 	return a, offset, nil
 }

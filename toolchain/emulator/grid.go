@@ -20,7 +20,8 @@ type grid struct {
 	layout    sharedLayout
 }
 
-// sharedLayout is a block's shared memory: the addresses that it may touch, and those among them that the driver reserves and clears.
+// sharedLayout is a block's shared memory: the addresses that it may touch, and those among them that the driver
+// reserves and clears.
 type sharedLayout struct{ start, end, reservedStart, reservedEnd uint32 }
 
 const sharedGranule = 128
@@ -123,7 +124,8 @@ func (b *block) takeTurn(ctx context.Context, steps *uint64) (err error) {
 // maxResidentBlocks is how many blocks can wait for each other, as in a grid-wide barrier.
 const maxResidentBlocks = 256
 
-// runOrdered runs blocks on one core in a fixed order. While all that run seem to wait, one more joins them in each round.
+// runOrdered runs blocks on one core in a fixed order.
+// While all that run seem to wait, one more joins them in each round.
 func (g *grid) runOrdered(ctx context.Context) ([]*block, error) {
 	var blocks []*block
 	var next, steps uint64

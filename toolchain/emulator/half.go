@@ -64,7 +64,9 @@ func (t *translator) halfPairs(operation sass.Op) formula {
 		t.refuseIf(operation != sass.HADD2, "an FP32 result of a half multiplication")
 		sum := t.arithmetic(arith.F16, arith.F32, false, true)
 		if t.mods == sass.F32 {
-			return binaryFormula(func(a, b uint32) uint32 { return singleBits(float32(arith.F16.Value(a) + arith.F16.Value(b))) })
+			return binaryFormula(func(a, b uint32) uint32 {
+				return singleBits(float32(arith.F16.Value(a) + arith.F16.Value(b)))
+			})
 		}
 		return ternaryFormula(func(a, b, _ uint32) uint32 { return sum.of(a&lowHalf, b&lowHalf, 0) })
 	}
@@ -86,8 +88,9 @@ func (t *translator) halfPairs(operation sass.Op) formula {
 
 // loadsHalves reports whether an HFMA2 adds an immediate to 0 * 0, which is a way in which compilers load constants.
 func (t *translator) loadsHalves() bool {
-	a := t.arg("a")
-	return a.Kind == sass.KindR && a.Value == sass.ZeroReg && t.arg("b") == sass.RZ && t.arg("c").Kind == sass.KindImm
+	a := t.args[t.slotA()]
+	isZero := a.Kind == sass.KindR && a.Value == sass.ZeroReg // with any sign
+	return isZero && t.args[t.slotB()] == sass.RZ && t.args[t.slotC()].Kind == sass.KindImm
 }
 
 func (t *translator) takeSwizzles() {

@@ -25,8 +25,8 @@ func integerFormula(t *translator, operation sass.Op) formula {
 	case sass.IMNMX, sass.VIMNMX:
 		return selectFormula(t.integerMinMax())
 	case sass.VIADD:
-		t.takeNegation(t.slot("a"))
-		t.takeNegation(t.slot("b"))
+		t.takeNegation(t.slotA())
+		t.takeNegation(t.slotB())
 		if t.mods.Type() == sass.U16x2 {
 			t.refuseIf(len(t.adjustments) > 0, "a negated pair")
 			return binaryFormula(addHalves)
@@ -68,7 +68,7 @@ func (t *translator) writesPredicate() bool {
 }
 
 func (t *translator) add3() formula {
-	ones := t.takeComplement(t.slot("a")) + t.takeComplement(t.slot("b")) + t.takeComplement(t.slot("c"))
+	ones := t.takeComplement(t.slotA()) + t.takeComplement(t.slotB()) + t.takeComplement(t.slotC())
 	carries := t.carries()
 	if carries == 0 && !t.writesPredicate() {
 		return func(f *frame) {
@@ -101,9 +101,9 @@ func (t *translator) add3() formula {
 }
 
 func (t *translator) multiplyAdd() formula {
-	t.takeNegation(t.slot("a"))
-	t.takeNegation(t.slot("b"))
-	one := t.takeComplement(t.slot("c"))
+	t.takeNegation(t.slotA())
+	t.takeNegation(t.slotB())
+	one := t.takeComplement(t.slotC())
 	switch {
 	case t.mods.Has(sass.X):
 		return func(f *frame) {
@@ -117,7 +117,7 @@ func (t *translator) multiplyAdd() formula {
 				carry >>= 1
 			}
 		}
-	case t.arg("a") == sass.RZ && one == 0:
+	case t.args[t.slotA()] == sass.RZ && one == 0:
 		return func(f *frame) { *f.out[0] = *f.in[2] }
 	}
 	return func(f *frame) {
@@ -132,8 +132,8 @@ func (t *translator) multiplyAdd() formula {
 }
 
 func (t *translator) multiplyWide(highOnly bool) formula {
-	t.refuseIf(t.arg("c").Kind == sass.KindImm && t.arg("c").Value != 0, "an immediate 64-bit addend")
-	one := t.takeComplement(t.slot("c"))
+	t.refuseIf(t.args[t.slotC()].Kind == sass.KindImm && t.args[t.slotC()].Value != 0, "an immediate 64-bit addend")
+	one := t.takeComplement(t.slotC())
 	carries := t.carries()
 	bias := t.signBias()
 	product := func(a, b uint32) uint64 { return (uint64(a^bias) - uint64(bias)) * (uint64(b^bias) - uint64(bias)) }
@@ -173,9 +173,9 @@ func (t *translator) multiplyWide(highOnly bool) formula {
 
 func (t *translator) shiftAdd() formula {
 	// A's modifier applies to the shifted value.
-	negated := t.take(t.slot("a"), sass.Neg)
-	flip := lanesIf(t.take(t.slot("a"), sass.Not) || negated)
-	ones := bit(negated) + t.takeComplement(t.slot("b"))
+	negated := t.take(t.slotA(), sass.Neg)
+	flip := lanesIf(t.take(t.slotA(), sass.Not) || negated)
+	ones := bit(negated) + t.takeComplement(t.slotB())
 	carries := t.carries()
 	count, extend := t.arg("shift").Value&31, t.mods.Has(sass.SX32)
 	if !t.mods.Has(sass.Hi) && flip|carries == 0 && !t.writesPredicate() {
@@ -281,8 +281,8 @@ func (t *translator) integerMinMax() func(a, b uint32, least bool) uint32 {
 
 // addMinMax compares the sum of a and b with c.
 func (t *translator) addMinMax() formula {
-	t.takeNegation(t.slot("a"))
-	t.takeNegation(t.slot("b"))
+	t.takeNegation(t.slotA())
+	t.takeNegation(t.slotB())
 	add := func(a, b uint32, _ bool) uint32 { return a + b }
 	if t.paired() {
 		t.refuseIf(len(t.adjustments) > 0, "a negated pair")
@@ -326,7 +326,7 @@ func (n integerType) saturate(x int64) uint32 {
 }
 
 func (t *translator) dotProduct() formula {
-	t.takeNegation(t.slot("c"))
+	t.takeNegation(t.slotC())
 	typeA, typeB := integerTypeOf(t.mods.From()), integerTypeOf(t.mods.FromB())
 	skipped := 2 * bit(t.mods.Mode() == sass.Dot2AHi)
 	return ternaryFormula(func(a, b, c uint32) uint32 {
@@ -341,7 +341,7 @@ func (t *translator) absoluteDifference(bytewise bool) formula {
 	t.refuseIf(t.writesPredicate(), "VABSDIFF's predicate")
 	typ := integerTypeOf(t.mods.Type())
 	spread := 8 * bit(bytewise && !t.mods.Has(sass.Alt))
-	t.refuseIf(spread != 0 && t.arg("c") != sass.RZ, "an addend without .ACC")
+	t.refuseIf(spread != 0 && t.args[t.slotC()] != sass.RZ, "an addend without .ACC")
 	if bytewise {
 		typ.bits = 8
 	}

@@ -19,7 +19,8 @@ import (
 const prologue = `MOV R1, c[0x0][0x28]; ULDC.64 UR4, c[0x0][$descriptor]; S2R R0, SR_TID.X; MOV R2, 0x4
 	IMAD.WIDE.U32 R2, R0, R2, c[0x0][$param];`
 
-// kernel is hand-written code, which may be faulty. Instructions end with ; or a line, "name:" is a label, and $name its offset.
+// kernel is hand-written code, which may be faulty. Instructions end with ; or a line, "name:" is a label, and $name
+// its offset.
 // It takes a buffer with a word for each thread of a block, which starts as the thread's index.
 type kernel struct {
 	code            string
@@ -48,7 +49,8 @@ func (k kernel) assemble(t testing.TB) []byte {
 	for i, line := range lines {
 		line = name.ReplaceAllStringFunc(line, func(name string) string { return fmt.Sprintf("%#x", offsets[name]) })
 		var err error
-		if insts[i], err = sass.Parse(arch, line, i); err != nil {
+		insts[i], err = sass.Parse(arch, line, i)
+		if err != nil {
 			t.Fatalf("%s: %v", line, err)
 		}
 		if insts[i].Op == sass.LDGDEPBAR {

@@ -102,7 +102,8 @@ func (g *grid) check() error {
 	case len(launch.Params) != k.ParamSize():
 		return fmt.Errorf("its parameters take %d bytes, not %d", k.ParamSize(), len(launch.Params))
 	case shared > uint64(g.program.target.MaxBlockShared):
-		return fmt.Errorf("%d bytes of shared memory are more than the %d that %s has", shared, g.program.target.MaxBlockShared, g.program.target.Name)
+		return fmt.Errorf("%d bytes of shared memory are more than the %d that %s has",
+			shared, g.program.target.MaxBlockShared, g.program.target.Name)
 	case g.stackSize > maxStackSize:
 		return fmt.Errorf("a stack of %d bytes is more than the %d that a thread can have", g.stackSize, maxStackSize)
 	case g.blocksThatFit() == 0:

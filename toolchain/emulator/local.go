@@ -44,7 +44,8 @@ func (w *warp) checkLocal(at *addresses, mask, size uint32) (oneAddress bool) {
 	if limit := w.block.stackSize; least < stackTop-limit || greatest+uint64(size) > stackTop {
 		for lane := range lanes(mask) {
 			if depth := stackTop - int64(at[lane]); depth < int64(size) || depth > windowSize/2 {
-				w.fail(OutOfBounds, 1<<lane, "%d bytes at local address %#x lie outside the stack, which ends at %#x", size, at[lane], stackTop)
+				w.fail(OutOfBounds, 1<<lane, "%d bytes at local address %#x lie outside the stack, which ends at %#x",
+					size, at[lane], stackTop)
 			} else if depth > int64(limit) {
 				w.fail(StackOverflow, 1<<lane, "the access lies %d bytes deep in a stack of %d", depth, limit)
 			}

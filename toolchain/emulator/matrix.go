@@ -18,12 +18,12 @@ func matrixFormula(t *translator, operation sass.Op) formula {
 		return nil
 	}
 	t.refuseIf(len(t.results) > maxResults || len(t.sources) > maxSources, "this shape")
-	m := multiplication{a: t.place[t.slot("a")], b: t.place[t.slot("b")], c: t.place[t.slot("c")], rows: 16}
+	m := multiplication{a: t.place[t.slotA()], b: t.place[t.slotB()], c: t.place[t.slotC()], rows: 16}
 	switch t.mods.Mode() {
 	case sass.Shape884, sass.Shape8816, sass.Shape8832, sass.Shape88128:
 		m.rows = 8
 	}
-	m.words = 4 * t.info.Width(t.mods, t.slot("b"))
+	m.words = 4 * t.info.Width(t.mods, t.slotB())
 	dense := t.integerProduct
 	switch operation {
 	case sass.HMMA:
@@ -58,14 +58,16 @@ func transposed(from *vec) (to vec) {
 	return to
 }
 
-// multiplication tells where the elements of D = A*B + C lie. Four lanes hold a word each of a row of A or a column of B.
+// multiplication tells where the elements of D = A*B + C lie.
+// Four lanes hold a word each of a row of A or a column of B.
 type multiplication struct {
 	a, b, c int // places in the frame
 	rows    int
 	words   int // in a row of A or a column of B
 }
 
-// quad returns the four words that one register holds of a row or column. The lower rows of A lie in every other register.
+// quad returns the four words that one register holds of a row or column.
+// The lower rows of A lie in every other register.
 func (f *frame) quad(place, index int) *[4]uint32 {
 	return (*[4]uint32)(f.in[place%maxSources][index%8*4:])
 }

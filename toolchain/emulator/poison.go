@@ -3,11 +3,12 @@ package emulator
 import "github.com/rules-cubin/rules_cubin/toolchain/emulator/arith"
 
 // Code that reads an unset register often gives the right answer by luck, so the emulator tracks which bits are
-// undefined, as Valgrind's Memcheck does with its validity bits. A word has a mask of undefined bits for each lane. As a
-// summary it also has its poison, the set of lanes in which that mask is not 0, so that defined values cost one test.
+// undefined, as Valgrind's Memcheck does with its validity bits. A word has a mask of undefined bits for each lane. As
+// a summary it also has its poison, the set of lanes in which that mask is not 0, so that defined values cost one test.
 //
 // Computing with undefined bits is no fault: compilers spill registers that were never set, and fill words a byte at a
-// time. The fault comes when such a bit decides something, in an address, a branch or a guard, or reaches global memory.
+// time. The fault comes when such a bit decides something, in an address, a branch or a guard, or reaches global
+// memory.
 // See warp.use and warp.checkStored.
 //
 // Memcheck has a rule of propagation for each operation. Here there is none. The formula runs three more times, with

@@ -20,7 +20,8 @@ type conversion struct {
 	width, precision    int
 }
 
-// format is C's vsprintf, whose arguments lie at an address, each aligned to its size. It also returns how many it took.
+// format is C's vsprintf, whose arguments lie at an address, each aligned to its size.
+// It also returns how many it took.
 func (c caller) format(format string, arguments uint64) (text string, count int) {
 	next := func(size int) uint64 {
 		arguments = (arguments+uint64(size)-1)&^uint64(size-1) + uint64(size)

@@ -29,7 +29,8 @@ type miscompilation struct {
 }
 
 var miscompiled = map[string]miscompilation{
-	"szext.clamp.s32": {"reads a constant bank that does not exist", map[*target.Target]int{target.SM86: 0x100}, "SGXT.U32 R15, R2, c[0x1e]"},
+	"szext.clamp.s32": {"reads a constant bank that does not exist",
+		map[*target.Target]int{target.SM86: 0x100}, "SGXT.U32 R15, R2, c[0x1e]"},
 	"large_028": {"overwrites R3, which only the first target of the jump table reloads",
 		map[*target.Target]int{target.SM86: 0x3df0}, "SHF.R.S32.HI R3"},
 	"large_040": {"prepares an unrolled loop's second IMAD.HI, which is missing",
@@ -40,7 +41,8 @@ var miscompiled = map[string]miscompilation{
 		map[*target.Target]int{target.SM86: 0x4080, target.SM90: 0x4330}, "VOTE.EQ"},
 }
 
-// misguarded returns the cases of ops in which ptxas 13.0 ignores or misapplies the guard of testp or set, on every target.
+// misguarded returns the cases of ops in which ptxas 13.0 ignores or misapplies the guard of testp or set, on every
+// target.
 func misguarded(t *testing.T) []string {
 	suite, err := zip.OpenReader(packedSuites + "ops.zip")
 	must(t, err)
@@ -116,7 +118,8 @@ const systemCalls = `.version 8.0
 .extern .func (.param .b32 n) vprintf(.param .b64 format, .param .b64 arguments);
 .extern .func (.param .b64 p) malloc(.param .b64 size);
 .extern .func free(.param .b64 p);
-.extern .func __assertfail(.param .b64 text, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 width);
+.extern .func __assertfail(.param .b64 text, .param .b64 file, .param .b32 line,
+	.param .b64 function, .param .b64 width);
 .global .b8 format[] = {37, 100, 59, 0};
 .global .b8 file[] = {102, 0};
 .global .b8 function[] = {103, 0};
@@ -149,7 +152,8 @@ func TestPtxasCodeCallsSystemFunctions(t *testing.T) {
 		_, err = module.Launch(t.Context(), emulator.Launch{
 			Kernel: "k", Grid: [3]uint32{1, 1, 1}, Block: [3]uint32{3, 1, 1}, Params: binary.LittleEndian.AppendUint32(nil, 42),
 		})
-		if f, ok := errors.AsType[*emulator.Fault](err); !ok || f.Detail != "f:42: g: %d;" || f.Thread[0] != 1 || output.String() != "0;1;2;" {
+		f, ok := errors.AsType[*emulator.Fault](err)
+		if !ok || f.Detail != "f:42: g: %d;" || f.Thread[0] != 1 || output.String() != "0;1;2;" {
 			t.Errorf("on %s the kernel printed %q and ended with %v", arch.Name, output.String(), err)
 		}
 	}

@@ -8,25 +8,26 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-// The emulator runs warps in one fixed order, so a kernel that lacks a barrier may still give the right result. Races in
-// shared memory are therefore found by the happens-before relation, whatever the order was. The method is that of
+// The emulator runs warps in one fixed order, so a kernel that lacks a barrier may still give the right result. Races
+// in shared memory are therefore found by the happens-before relation, whatever the order was. The method is that of
 // FastTrack: a vector clock for each thread of control, which here is a warp, and single stamps for each location.
 //
-// A stamp is a warp's time, with the warp's index in its low bits. Stamp 0 comes before everything. A warp's clock holds,
-// for each warp, the latest stamp that is known to come before its own present. To release, a warp joins its clock into
-// a shared one and moves its own time on; to acquire, it joins a shared clock into its own. Each named barrier has such
-// a clock. Fences and mbarriers share one for the whole block.
+// A stamp is a warp's time, with the warp's index in its low bits. Stamp 0 comes before everything. A warp's clock
+// holds, for each warp, the latest stamp that is known to come before its own present. To release, a warp joins its
+// clock into a shared one and moves its own time on; to acquire, it joins a shared clock into its own. Each named
+// barrier has such a clock. Fences and mbarriers share one for the whole block.
 //
-// A cell of memory remembers its last write, and the last reads of two warps. The invariant is that an access is ordered
-// after an earlier one exactly if the warp's clock knows the earlier one's stamp:
+// A cell of memory remembers its last write, and the last reads of two warps. The invariant is that an access is
+// ordered after an earlier one exactly if the warp's clock knows the earlier one's stamp:
 //
 //	warp 0                  warp 1
 //	STS [0], R0                              the cell's write has warp 0's time 1
 //	BAR.SYNC                BAR.SYNC         each clock now knows time 1 of both
 //	                        LDS R4, [0]      no race, but one without the barrier
 //
-// The check prefers to miss a race rather than to report one falsely. It forgets all readers but two, a write that changes
-// nothing conflicts with nothing, and what looks like a handshake through memory is trusted: see writeKind and markPolls.
+// The check prefers to miss a race rather than to report one falsely. It forgets all readers but two, a write that
+// changes nothing conflicts with nothing, and what looks like a handshake through memory is trusted: see writeKind and
+// markPolls.
 
 const (
 	maxWarps        = target.MaxBlockThreads / warpSize

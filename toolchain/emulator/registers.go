@@ -126,7 +126,7 @@ const (
 	firstRegisterSlot
 )
 
-// The indexes of a warp's predicates, each a set of lanes: P0 to PT, UP0 to UPT, and one that takes writes to PT and UPT.
+// The indexes of a warp's predicates, each a set of lanes: P0 to PT, UP0 to UPT, and one that discards writes.
 const (
 	truePredicate         = 7
 	firstUniformPredicate = 8

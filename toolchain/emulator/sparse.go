@@ -6,7 +6,8 @@ import "github.com/rules-cubin/rules_cubin/compiler/sass"
 const denseWords = 8
 
 // sparseProduct spreads A out as its metadata says, and multiplies it densely, in one part or two.
-// Each group of four elements has two that are kept, and four bits that tell where. TF32 counts as two halves, and two 4-bit elements as a byte.
+// Each group of four elements has two that are kept, and four bits that tell where.
+// TF32 counts as two halves, and two 4-bit elements as a byte.
 func (t *translator) sparseProduct(m multiplication, dense func(multiplication) formula) formula {
 	const placeOfB, placeOfC = 4, 6
 	multiply := dense(multiplication{b: placeOfB, c: placeOfC, rows: m.rows, words: denseWords})

@@ -22,7 +22,8 @@ const (
 // systemCallSteps is what a call counts against the step limit, so that a loop that prints ends in time.
 const systemCallSteps = 200
 
-// heap is the memory that kernels get from malloc. Each piece is an allocation, so that overruns and use after free are caught.
+// heap is the memory that kernels get from malloc.
+// Each piece is an allocation, so that overruns and use after free are caught.
 type heap struct {
 	used  uint64
 	sizes map[uint64]uint64
@@ -38,7 +39,8 @@ type caller struct {
 func (w *warp) callSystem(name string, lane int) uint64 {
 	c := caller{w, lane}
 	if declared := w.program.kernel.Registers; declared < systemRegisters {
-		w.fail(IllegalInstruction, 1<<lane, "a kernel that calls %s must declare %d registers, not %d", name, systemRegisters, declared)
+		w.fail(IllegalInstruction, 1<<lane, "a kernel that calls %s must declare %d registers, not %d",
+			name, systemRegisters, declared)
 	}
 	if !slices.Contains(w.program.kernel.SystemFunctions, name) {
 		w.fail(IllegalInstruction, 1<<lane, "the kernel calls %s without declaring it", name)

@@ -15,7 +15,10 @@ func withSystem(text string, data []byte) func(*cubin.Module) {
 	return func(m *cubin.Module) {
 		m.Variables = []cubin.Variable{
 			{Name: "text", Size: len(text) + 1, Init: []byte(text)},
-			{Name: "data", Size: len(data) + 16, Init: data, Relocations: []cubin.Relocation{{Offset: (len(data) + 7) &^ 7, Address: cubin.Address{Symbol: "text"}}}},
+			{
+				Name: "data", Size: len(data) + 16, Init: data,
+				Relocations: []cubin.Relocation{{Offset: (len(data) + 7) &^ 7, Address: cubin.Address{Symbol: "text"}}},
+			},
 		}
 		m.Kernels[0].SystemFunctions = []string{"vprintf", "__assertfail", "malloc", "free"}
 		for _, name := range append([]string{"text", "data"}, m.Kernels[0].SystemFunctions...) {
@@ -25,7 +28,8 @@ func withSystem(text string, data []byte) func(*cubin.Module) {
 }
 
 func call(slot string) string {
-	return "; LDC.64 R14, c[0x4][" + slot + "]; LEPC R20; IADD3 R20, R20, 0x30, RZ; CALL.ABS.NOINC R14; ULDC.64 UR4, c[0x0][0x118];"
+	return "; LDC.64 R14, c[0x4][" + slot + "]; LEPC R20; IADD3 R20, R20, 0x30, RZ; CALL.ABS.NOINC R14;" +
+		"ULDC.64 UR4, c[0x0][0x118];"
 }
 
 var vprintf, assertFail, malloc, free = call("0x10"), call("0x18"), call("0x20"), call("0x28")
@@ -64,7 +68,10 @@ func TestPrintf(t *testing.T) {
 }
 
 func TestFailedAssertionTellsItsText(t *testing.T) {
-	f := kernel{edit: withSystem("x > 0", []byte("add.cu\x00")), code: "LDC.64 R4, c[0x4][0x0]; LDC.64 R6, c[0x4][0x8]; MOV R8, 0xc; LDC.64 R10, c[0x4][0x8]" + assertFail}.
+	f := kernel{
+		edit: withSystem("x > 0", []byte("add.cu\x00")),
+		code: "LDC.64 R4, c[0x4][0x0]; LDC.64 R6, c[0x4][0x8]; MOV R8, 0xc; LDC.64 R10, c[0x4][0x8]" + assertFail,
+	}.
 		expectFault(t, emulator.AssertionFailed)
 	if want := "add.cu:12: add.cu: x > 0"; f.Detail != want {
 		t.Errorf("got %q, want %q", f.Detail, want)

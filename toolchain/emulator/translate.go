@@ -31,8 +31,8 @@ import (
 //
 // where the 1 completes the negation.
 //
-// The invariant is that nothing is guessed. An operation, a form or an operand's flag whose meaning is unknown makes the
-// op illegal. That is a fault only if a warp reaches it, so the rest of such a kernel still runs.
+// The invariant is that nothing is guessed. An operation, a form or an operand's flag whose meaning is unknown makes
+// the op illegal. That is a fault only if a warp reaches it, so the rest of such a kernel still runs.
 
 // translator turns instructions into ops. It is reused for the next instruction, so no closure may refer to it.
 type translator struct {
@@ -176,7 +176,8 @@ func (t *translator) checkRegisters(a sass.Operand, width uint32) {
 	case a.Value%min(width, 4) != 0:
 		t.refuse("a run of %d registers cannot start at register %d", width, a.Value)
 	case a.Kind == sass.KindR && int(a.Value+width) > min(usable, sass.ZeroReg):
-		t.refuse("R%d is beyond the %d registers that a declared count of %d leaves", a.Value+width-1, max(usable, 0), t.kernel.Registers)
+		t.refuse("R%d is beyond the %d registers that a declared count of %d leaves",
+			a.Value+width-1, max(usable, 0), t.kernel.Registers)
 	case a.Kind == sass.KindUR && a.Value+width > sass.ZeroUniformReg:
 		t.refuse("UR%d does not exist", a.Value+width-1)
 	}
@@ -215,6 +216,12 @@ func (t *translator) slot(name string) int {
 	}
 	panic(fmt.Sprintf("emulator: %v has no operand %q", t.in.Op, name))
 }
+
+// A pure instruction with the sources a, b and c has them straight after its results. These spare the most frequent
+// instructions a search by name.
+func (t *translator) slotA() int { return t.info.Dsts }
+func (t *translator) slotB() int { return t.info.Dsts + 1 }
+func (t *translator) slotC() int { return t.info.Dsts + 2 }
 
 // arg returns the operand that has this name in the instruction table.
 func (t *translator) arg(name string) sass.Operand { return t.args[t.slot(name)] }

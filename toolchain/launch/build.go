@@ -23,7 +23,8 @@ func readBuilds(images [][]byte, arch string) ([]build, error) {
 		cubins := [][]byte{image}
 		if cubin.IsFatbin(image) {
 			var err error
-			if cubins, err = cubin.ReadFatbin(image); err != nil {
+			cubins, err = cubin.ReadFatbin(image)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -59,7 +60,8 @@ func bestFit(gpu *driver.GPU, builds []build) (build, error) {
 		}
 	}
 	if best.module == nil {
-		return best, fmt.Errorf("the cubin is for %s, which does not run on this GPU (%s, sm_%d): build it for sm_%[3]d, or run on the emulator",
+		return best, fmt.Errorf("the cubin is for %s, which does not run on this GPU (%s, sm_%d): "+
+			"build it for sm_%[3]d, or run on the emulator",
 			strings.Join(names, ", "), gpu.Name, gpu.SM)
 	}
 	return best, nil

@@ -11,12 +11,18 @@ func (o *Options) AddFlags(flags *flag.FlagSet) {
 	flags.StringVar((*string)(&o.Device), "device", string(Emulator), "emulator or gpu")
 	flags.StringVar(&o.DriverLibrary, "driver", "", "the CUDA driver `library`, in place of the system's")
 	e := &o.Emulator
-	flags.Uint64Var(&e.MemoryLimit, "memory-limit", emulator.DefaultMemoryLimit, "`bytes` of global memory on the emulator")
-	flags.Uint64Var(&e.StepLimit, "step-limit", emulator.DefaultStepLimit, "warp `instructions` that a block may run on the emulator")
-	flags.Uint64Var(&e.HeapSize, "heap-size", emulator.DefaultHeapSize, "`bytes` that a kernel's malloc can hand out on the emulator")
-	flags.Uint64Var(&e.StackSize, "stack-size", emulator.DefaultStackSize, "`bytes` of stack for each thread on the emulator")
+	flags.Uint64Var(&e.MemoryLimit, "memory-limit", emulator.DefaultMemoryLimit,
+		"`bytes` of global memory on the emulator")
+	flags.Uint64Var(&e.StepLimit, "step-limit", emulator.DefaultStepLimit,
+		"warp `instructions` that a block may run on the emulator")
+	flags.Uint64Var(&e.HeapSize, "heap-size", emulator.DefaultHeapSize,
+		"`bytes` that a kernel's malloc can hand out on the emulator")
+	flags.Uint64Var(&e.StackSize, "stack-size", emulator.DefaultStackSize,
+		"`bytes` of stack for each thread on the emulator")
 	flags.BoolVar(&e.IgnoreRaces, "ignore-races", false, "let a kernel race on shared memory on the emulator")
-	flags.BoolVar(&e.IgnoreUninitialized, "ignore-uninitialized", false, "let a kernel use uninitialized values on the emulator")
+	flags.BoolVar(&e.IgnoreUninitialized, "ignore-uninitialized", false,
+		"let a kernel use uninitialized values on the emulator")
 	flags.UintVar(&e.ClusterRank, "cluster-rank", 0, "the `rank` of each sm_90 block in its cluster, on the emulator")
-	flags.Uint64Var(&e.MUFUSeed, "mufu", 0, "perturb the emulator's MUFU within the hardware's error, by this nonzero `seed`")
+	flags.Uint64Var(&e.MUFUSeed, "mufu", 0,
+		"perturb the emulator's MUFU within the hardware's error, by this nonzero `seed`")
 }

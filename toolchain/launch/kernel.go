@@ -74,11 +74,13 @@ func (s *Session) Check(config Config, argumentSizes []int) error {
 		return fmt.Errorf("the cubin has no kernel %q; it has %s", config.Kernel, s.kernelNames())
 	}
 	if len(argumentSizes) != len(kernel.Params) {
-		return fmt.Errorf("kernel %q takes %d arguments, and %d are given", kernel.Name, len(kernel.Params), len(argumentSizes))
+		return fmt.Errorf("kernel %q takes %d arguments, and %d are given",
+			kernel.Name, len(kernel.Params), len(argumentSizes))
 	}
 	for i, param := range kernel.Params {
 		if argumentSizes[i] != param.Size {
-			return fmt.Errorf("argument %d has %d bytes, and kernel %q takes %d there", i+1, argumentSizes[i], kernel.Name, param.Size)
+			return fmt.Errorf("argument %d has %d bytes, and kernel %q takes %d there",
+				i+1, argumentSizes[i], kernel.Name, param.Size)
 		}
 	}
 	if grid := config.Grid.filled(); !grid.within(maxGrid) {
@@ -101,9 +103,11 @@ func checkBlock(t *target.Target, kernel *cubin.Kernel, block Dim) error {
 	case block[0] == 0:
 		return fmt.Errorf("a block of %v is empty", block)
 	case !block.within(maxBlock) || block.volume() > target.MaxBlockThreads:
-		return fmt.Errorf("a block of %v is too large: the limit is %d threads, and %d in z", block, target.MaxBlockThreads, maxBlock[2])
+		return fmt.Errorf("a block of %v is too large: the limit is %d threads, and %d in z",
+			block, target.MaxBlockThreads, maxBlock[2])
 	case most[0] != 0 && block.volume() > most.volume():
-		return fmt.Errorf("a block of %v is too large: kernel %q allows %d threads (.maxntid)", block, kernel.Name, most.volume())
+		return fmt.Errorf("a block of %v is too large: kernel %q allows %d threads (.maxntid)",
+			block, kernel.Name, most.volume())
 	case required[0] != 0 && block != required:
 		return fmt.Errorf("a block of %v does not suit kernel %q, which requires %v (.reqntid)", block, kernel.Name, required)
 	case t.Occupancy(kernel.Registers, block.volume(), 0).Blocks == 0:

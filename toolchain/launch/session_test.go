@@ -55,7 +55,8 @@ func TestStructArgumentAndSymbol(t *testing.T) {
 	initial, err := launch.Download[uint32](session, table)
 	must(t, err)
 	value := struct{ Words [4]uint32 }{[4]uint32(initial)}
-	_, err = session.Launch(t.Context(), launch.Config{Kernel: "echo16", Grid: launch.Dim{1}, Block: launch.Dim{1}}, out, value)
+	config := launch.Config{Kernel: "echo16", Grid: launch.Dim{1}, Block: launch.Dim{1}}
+	_, err = session.Launch(t.Context(), config, out, value)
 	must(t, err)
 	got, err := launch.Download[uint32](session, out)
 	must(t, err)
@@ -80,7 +81,8 @@ func TestMisuse(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	_, err = session.Launch(t.Context(), launch.Config{Kernel: "wild_store", Grid: launch.Dim{1}, Block: launch.Dim{2}}, out)
+	config = launch.Config{Kernel: "wild_store", Grid: launch.Dim{1}, Block: launch.Dim{2}}
+	_, err = session.Launch(t.Context(), config, out)
 	if fault, ok := errors.AsType[*emulator.Fault](err); !ok || fault.Kind != emulator.OutOfBounds {
 		t.Errorf("got %v, want an out-of-bounds fault", err)
 	}

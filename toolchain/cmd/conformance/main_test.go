@@ -31,30 +31,39 @@ func TestZipWithEachCompiler(t *testing.T) {
 	for _, flags := range [][]string{
 		nil, {"-arch", "sm_80", "-O0", "-check-ir", "-mufu", "3"}, {"-arch", "sm_80", "-compiler", "ptxas '-O1'"},
 	} {
-		expect(t, append(flags, "-v", "-run", `int.abs\.s`, "-skip", "s16", ops), 0, "ok   ", "abs.s32.case.json", "2 passed, 0 failed\n")
+		expect(t, append(flags, "-v", "-run", `int.abs\.s`, "-skip", "s16", ops), 0, "ok   ", "abs.s32.case.json",
+			"2 passed, 0 failed\n")
 	}
-	expect(t, []string{"-compiler", "ptxas --no-such-flag", "-run", `int.abs\.s32`, ops}, 1, "no-such-flag", "0 passed, 1 failed\n")
+	expect(t, []string{"-compiler", "ptxas --no-such-flag", "-run", `int.abs\.s32`, ops}, 1, "no-such-flag",
+		"0 passed, 1 failed\n")
 }
 
 func TestFolderWithReadyCubins(t *testing.T) {
 	const description = `{"ptx": "k.ptx", "buffers": [
 		{"name": "t", "symbol": "table", "type": "u8", "count": 16, "output": true, "expect": "../data/%s"}],
-		"launches": [{"kernel": "echo2", "grid": [1, 1, 1], "block": [1, 1, 1], "args": [{"buffer": "t", "offset": 4}, {"bytes": "4142"}]}]}`
+		"launches": [{"kernel": "echo2", "grid": [1, 1, 1], "block": [1, 1, 1],
+			"args": [{"buffer": "t", "offset": 4}, {"bytes": "4142"}]}]}`
 	const table = ")\x00\x00\x00AB\x00\x00+\x00\x00\x00,\x00\x00\x00"
 	root := t.TempDir()
 	for name, contents := range map[string]string{
-		"suite/a b/good.case.json": "\ufeff" + fmt.Sprintf(description, "good"), "suite/a b/wrong.case.json": fmt.Sprintf(description, "wrong"),
-		"suite/a b/broken.case.json": "{", "suite/a b/k.ptx": "", "suite/data/good": table, "suite/data/wrong": strings.ToLower(table),
-		"cubins/a b/k.cubin": string(launchtest.Cubin(t, target.SM86)),
+		"suite/a b/good.case.json":   "\ufeff" + fmt.Sprintf(description, "good"),
+		"suite/a b/wrong.case.json":  fmt.Sprintf(description, "wrong"),
+		"suite/a b/broken.case.json": "{",
+		"suite/a b/k.ptx":            "",
+		"suite/data/good":            table,
+		"suite/data/wrong":           strings.ToLower(table),
+		"cubins/a b/k.cubin":         string(launchtest.Cubin(t, target.SM86)),
 	} {
 		path := filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(contents), 0o666)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(contents), 0o666))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	t.Chdir(root)
 	expect(t, []string{"-cubins", "cubins", "suite"}, 1,
-		"FAIL suite/a b/broken.case.json: unexpected end", `wrong.case.json: step "expect t": 2 of 16`, "[4] got 65", "1 passed, 2 failed\n")
+		"FAIL suite/a b/broken.case.json: unexpected end", `wrong.case.json: step "expect t": 2 of 16`,
+		"[4] got 65", "1 passed, 2 failed\n")
 	expect(t, []string{"-cubins", "cubins", "suite/a b/good.case.json"}, 0, "1 passed, 0 failed\n")
 	expect(t, []string{"-cubins", "suite", "-run", "good", "suite"}, 1, "holds no cubin")
 	expect(t, []string{"cubins"}, 2, "no *.case.json files")

@@ -15,7 +15,8 @@ func TestCommand(t *testing.T) {
 		// With ptxas at work, this tests the generator and the evaluator.
 		{[]string{"-compiler", "ptxas", "-arch", "sm_90", "-n", "20", "-out", t.TempDir()}, 0, "20 passed, 0 failed\n"},
 		{[]string{"-arch", "sm_90", "-n", "3", "-seed", "1000", "-out", t.TempDir()}, 0, "3 passed, 0 failed\n"},
-		{[]string{"-compiler", "false", "-n", "2", "-shrink", "1", "-out", t.TempDir()}, 1, ".case.json\n    false: exit status 1"},
+		{[]string{"-compiler", "false", "-n", "2", "-shrink", "1", "-out", t.TempDir()}, 1,
+			".case.json\n    false: exit status 1"},
 		{[]string{"-print", "-seed", "7"}, 0, ".entry test("},
 		{[]string{"-arch", "sm_70"}, 2, "unknown architecture"},
 	} {

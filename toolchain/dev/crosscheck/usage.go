@@ -205,17 +205,19 @@ func (a *analysis) passUses(in *ptx.Instr) {
 			}
 		}
 	}
-	addressed := when(result&(asBase|asOffset) != 0, asOffset)
-	scaled := addressed | result&asDivisor | when(result&(asBound|asFactor|asLength) != 0, asFactor)
 	switch {
 	case in.Op == ptx.OpLd || in.Op == ptx.OpAtom || args[0].Memory:
-		return
 	case in.Op == ptx.OpCvt && in.Types[1].IsFloat(), in.Op != ptx.OpCvt && in.Type().IsFloat():
 		a.add(asFloat, sources...)
-		return
-	case in.Type().IsFloat():
-		return
+	case !in.Type().IsFloat():
+		a.passThroughInteger(in, result, sources)
 	}
+}
+
+// passThroughInteger gives the sources of an integer instruction the uses that follow from those of its result.
+func (a *analysis) passThroughInteger(in *ptx.Instr, result use, sources []ptx.Operand) {
+	addressed := when(result&(asBase|asOffset) != 0, asOffset)
+	scaled := addressed | result&asDivisor | when(result&(asBound|asFactor|asLength) != 0, asFactor)
 	switch in.Op {
 	case ptx.OpMov, ptx.OpCvt, ptx.OpSelp:
 		a.add(result, sources...)

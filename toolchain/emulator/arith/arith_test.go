@@ -9,7 +9,9 @@ import (
 
 var (
 	formats = []Format{F16, BF16, TF32, F32}
-	modes   = map[Rounding]big.RoundingMode{Nearest: big.ToNearestEven, Down: big.ToNegativeInf, Up: big.ToPositiveInf, TowardZero: big.ToZero}
+	modes   = map[Rounding]big.RoundingMode{
+		Nearest: big.ToNearestEven, Down: big.ToNegativeInf, Up: big.ToPositiveInf, TowardZero: big.ToZero,
+	}
 )
 
 func exactly(x float64) *big.Float { return new(big.Float).SetPrec(5000).SetFloat64(x) }
@@ -92,7 +94,9 @@ func TestEveryNarrowValueSurvivesARoundTrip(t *testing.T) {
 
 func TestSpecialFunctionsStayWithinTheirBounds(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
-	for s, exact := range map[*Special]func(float64) float64{&Rcp: reciprocal, &Rsq: reciprocalRoot, &Sqrt: math.Sqrt, &Ex2: math.Exp2} {
+	for s, exact := range map[*Special]func(float64) float64{
+		&Rcp: reciprocal, &Rsq: reciprocalRoot, &Sqrt: math.Sqrt, &Ex2: math.Exp2,
+	} {
 		var least, most float64
 		for range 20000 {
 			x := math.Float32bits(1 + 3*r.Float32())

@@ -1,4 +1,5 @@
-// Package arith is the GPU's floating-point arithmetic on single values: formats, rounding modes, special functions and tensor-core sums.
+// Package arith is the GPU's floating-point arithmetic on single values: formats, rounding modes, special functions and
+// tensor-core sums.
 package arith
 
 import (
@@ -101,17 +102,15 @@ func (f Format) Relu(x uint32) uint32 {
 
 // Value returns x exactly. Bits above the format's width are ignored.
 func (f Format) Value(x uint32) float64 {
-	scale := 1.0
-	x <<= layouts[f%formatCount].padding % 32
-	if f == F16 {
-		// Moved to float32's fields, a finite half is too small by the difference of the biases.
-		x = uint32(int32(x)>>3) &^ 0x70000000
-		scale = 0x1p112
-		if x&0x0f800000 == 0x0f800000 {
-			x |= 0x70000000
-		}
+	if f != F16 {
+		return float64(math.Float32frombits(x << (layouts[f%formatCount].padding % 32)))
 	}
-	return float64(math.Float32frombits(x)) * scale
+	// Moved to float32's fields, a finite half is too small by the difference of the biases.
+	x = uint32(int32(x<<16)>>3) &^ 0x70000000
+	if x&0x0f800000 == 0x0f800000 {
+		x |= 0x70000000
+	}
+	return float64(math.Float32frombits(x)) * 0x1p112
 }
 
 // Round returns x in the format.

@@ -80,7 +80,8 @@ func (s *Special) Half(f Format, x uint32) uint32 {
 	return f.Flush(f.Round(s.exact(f.Value(f.Flush(x))), Nearest))
 }
 
-// High applies the function to the high word of a float64, and returns the high word, truncated unless seed says otherwise.
+// High applies the function to the high word of a float64, and returns the high word, truncated unless seed says
+// otherwise.
 func (s *Special) High(x uint32, seed uint64) uint32 {
 	const exponent, sign = 0x7ff00000, 1 << 31
 	if x&exponent == 0 {
@@ -98,7 +99,8 @@ func (s *Special) High(x uint32, seed uint64) uint32 {
 	return uint32(math.Float64bits(exact) >> 32)
 }
 
-// perturb returns a value within the error bounds whose lowest dropped bits are zero. Powers of two stay exact, as on hardware.
+// perturb returns a value within the error bounds whose lowest dropped bits are zero.
+// Powers of two stay exact, as on hardware.
 func (s *Special) perturb(exact float64, dropped uint, choice uint64) float64 {
 	raw := math.Float64bits(exact)
 	if raw<<12 == 0 {

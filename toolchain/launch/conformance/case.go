@@ -33,9 +33,11 @@ type caseFile struct {
 		Kernel      string
 		Grid, Block []uint32
 		Shared      uint32
-		Args        []map[string]json.RawMessage
+		Args        []caseArgument
 	}
 }
+
+type caseArgument map[string]json.RawMessage
 
 type caseBuffer struct {
 	Name, Type, Symbol string
@@ -87,7 +89,9 @@ func (c *Case) recipe() (*recipepb.Recipe, error) {
 
 // Run makes the case's launches with the given cubin and compares the outputs. It returns a record
 // for each launch, which has the emulator's counters.
-func (c *Case) Run(ctx context.Context, cubin []byte, options launch.Options) (launches []*telemetrypb.Record, err error) {
+func (c *Case) Run(
+	ctx context.Context, cubin []byte, options launch.Options,
+) (launches []*telemetrypb.Record, err error) {
 	steps, err := c.recipe()
 	if err != nil {
 		return nil, err
@@ -124,13 +128,14 @@ func (f *caseFile) recipe() (*recipepb.Recipe, error) {
 			steps = append(steps, &recipepb.Step{Name: b.Name, Action: &recipepb.Step_Allocate{Allocate: b.allocation(typ)}})
 		}
 		if data := b.initialData(typ, uint64(i)); data != nil {
-			steps = append(steps, &recipepb.Step{Name: "fill " + b.Name, Action: &recipepb.Step_Fill{Fill: &recipepb.Fill{To: address, Data: data}}})
+			fill := &recipepb.Fill{To: address, Data: data}
+			steps = append(steps, &recipepb.Step{Name: "fill " + b.Name, Action: &recipepb.Step_Fill{Fill: fill}})
 		}
 		addresses[b.Name] = address
 		if b.Output {
-			checks = append(checks, &recipepb.Step{Name: "expect " + b.Name, Action: &recipepb.Step_Expect{Expect: &recipepb.Expect{
-				Got: address, Want: &recipepb.Data{Type: typ, Count: &b.Count, File: b.Expect}, Rtol: b.Rtol, Atol: b.Atol,
-			}}})
+			want := &recipepb.Data{Type: typ, Count: &b.Count, File: b.Expect}
+			expect := &recipepb.Expect{Got: address, Want: want, Rtol: b.Rtol, Atol: b.Atol}
+			checks = append(checks, &recipepb.Step{Name: "expect " + b.Name, Action: &recipepb.Step_Expect{Expect: expect}})
 		}
 	}
 	if len(checks) == 0 {
@@ -145,7 +150,9 @@ func (f *caseFile) recipe() (*recipepb.Recipe, error) {
 			}
 			message.Arg = append(message.Arg, operand)
 		}
-		steps = append(steps, &recipepb.Step{Name: fmt.Sprint("launch ", i+1), Action: &recipepb.Step_Launch{Launch: message}})
+		steps = append(steps, &recipepb.Step{
+			Name: fmt.Sprint("launch ", i+1), Action: &recipepb.Step_Launch{Launch: message},
+		})
 	}
 	return &recipepb.Recipe{Step: append(steps, checks...)}, nil
 }
@@ -178,7 +185,7 @@ func (b *caseBuffer) initialData(typ recipepb.Type, seed uint64) *recipepb.Data 
 }
 
 // convertArgument relies on a case's scalars being an operand's immediates in JSON.
-func convertArgument(arg map[string]json.RawMessage, addresses map[string]*recipepb.Operand) (*recipepb.Operand, error) {
+func convertArgument(arg caseArgument, addresses map[string]*recipepb.Operand) (*recipepb.Operand, error) {
 	fields := map[string]json.RawMessage{}
 	for key, value := range arg {
 		switch key {

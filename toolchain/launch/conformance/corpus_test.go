@@ -41,7 +41,8 @@ func buildModules(t *testing.T, targetsOf func(module int) []*target.Target, ins
 		}
 		for _, arch := range targetsOf(i) {
 			t.Run(filepath.Base(path)+","+arch.Name, func(t *testing.T) {
-				image, err := conformance.Builtin(compiler.Options{Target: arch})(t.Context(), compiler.Source{Name: path, Data: ptx})
+				compile := conformance.Builtin(compiler.Options{Target: arch})
+				image, err := compile(t.Context(), compiler.Source{Name: path, Data: ptx})
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -7,7 +7,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
-// checkWithoutEachPass runs, for each optional pass, one case in every few with that pass left out, and then with all left out.
+// checkWithoutEachPass runs, for each optional pass, one case in every few with that pass left out, and then with all
+// left out.
 func checkWithoutEachPass(t *testing.T, cases []*conformance.Case, every int) {
 	optional := compiler.OptionalPassesAfter(0)
 	for i := range len(optional) + 1 {

@@ -16,7 +16,8 @@ func TestAPanicOrAHangFailsOneCase(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		release := make(chan struct{})
 		defer close(release)
-		runner := conformance.Runner{Jobs: 1, Timeout: time.Minute, Compile: func(_ context.Context, source compiler.Source) ([]byte, error) {
+		runner := conformance.Runner{Jobs: 1, Timeout: time.Minute}
+		runner.Compile = func(_ context.Context, source compiler.Source) ([]byte, error) {
 			switch source.Name {
 			case "panic":
 				panic("a bug")
@@ -24,10 +25,11 @@ func TestAPanicOrAHangFailsOneCase(t *testing.T) {
 				<-release
 			}
 			return nil, fmt.Errorf("reached %s", source.Name)
-		}}
+		}
 		var cases []*conformance.Case
 		for _, name := range []string{"panic", "hang", "last"} {
-			cases = append(cases, conformance.InMemory("c", map[string][]byte{"c": fmt.Appendf(nil, `{"ptx": %q}`, name), name: nil}))
+			files := map[string][]byte{"c": fmt.Appendf(nil, `{"ptx": %q}`, name), name: nil}
+			cases = append(cases, conformance.InMemory("c", files))
 		}
 		want := []string{"panic: a bug", "no result after 1m0s", "reached last"}
 		for _, err := range runner.CheckAll(t.Context(), cases) {

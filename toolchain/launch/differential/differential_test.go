@@ -82,7 +82,8 @@ func (fault plantedFault) test(t *testing.T) {
 	sound := conformance.Runner{Compile: conformance.Builtin(failure.Options)}
 	unsound := conformance.Runner{Compile: faulty(failure.Options)}
 	unsound.Launch.Emulator.StepLimit = stepLimit
-	if soundErr, unsoundErr := sound.Check(t.Context(), cases[0]), unsound.Check(t.Context(), cases[0]); soundErr != nil || unsoundErr == nil {
+	soundErr, unsoundErr := sound.Check(t.Context(), cases[0]), unsound.Check(t.Context(), cases[0])
+	if soundErr != nil || unsoundErr == nil {
 		t.Errorf("the saved case gives %v without the fault, and %v with it", soundErr, unsoundErr)
 	}
 }
@@ -95,7 +96,8 @@ func TestRegressions(t *testing.T) {
 	}
 	for _, arch := range []*target.Target{target.SM86, target.SM90} {
 		for _, unoptimized := range []bool{true, false} {
-			runner := conformance.Runner{Compile: conformance.Builtin(compiler.Options{Target: arch, Unoptimized: unoptimized, CheckIR: true})}
+			options := compiler.Options{Target: arch, Unoptimized: unoptimized, CheckIR: true}
+			runner := conformance.Runner{Compile: conformance.Builtin(options)}
 			runner.Launch.Emulator.StackSize = stackSize
 			for c, err := range runner.CheckAll(t.Context(), cases) {
 				if err != nil {

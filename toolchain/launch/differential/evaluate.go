@@ -6,17 +6,32 @@ import (
 	"slices"
 )
 
-// The evaluator runs a block's threads in one of the orders that PTX allows: those at the earliest
-// statement go first, all at once. A callee's statements count as lying just after the call. So threads
-// that part meet again where the generator's constructs end, which is where aligned operations expect them.
+// The evaluator is the fuzzer's oracle: an interpreter of the program's tree that gives the memory which any right
+// compiler must produce. PTX leaves the order of threads open, so it has two jobs. It runs one order that PTX allows,
+// and it refuses, through undefinedIf, a program whose result could depend on the order or is undefined in another way.
 //
-// A thread at a collective or a barrier is not ready, and the others run on, into later statements, later
-// iterations or other functions, until rendezvous.go finds its partners. That is why calls do not use Go's
-// stack. There is one frame for each path of calls, which threads enter and leave at their own pace.
+// The order is that of the earliest statement, known as min-PC reconvergence. Each statement has a set of threads that
+// are ready for it, and the first statement whose set is not empty runs, for all of them at once. So threads that part
+// meet again where the generator's constructs end, which is where aligned operations expect them:
+//
+//	                     step 1   step 2   step 3   step 4
+//	0  @odd bra SKIP     all
+//	1  x = x + 1                  even
+//	2  SKIP:             (odd)    (odd)    all
+//	3  bar.sync 0                                   all
+//
+// A callee's statements count as lying just after the call.
+//
+// A thread at a collective or a barrier is not ready, and the others run on, into later statements, later iterations or
+// other functions, until rendezvous.go finds its partners. That is why calls do not use Go's stack. There is one frame
+// for each path of calls, which threads enter and leave at their own pace.
+//
+// The invariant is that between steps each living thread is in exactly one place: a ready set of one frame, or the
+// waitState. If no thread is ready while some are alive, the program deadlocks, and is refused.
 
 // Bounds on an evaluation, past which a program counts as one that does not end.
 const (
-	maxSteps     = 20_000
+	maxSteps     = 20_000  // statements run, each for a set of threads
 	maxWork      = 300_000 // steps of single threads, which is what it costs if they all part
 	maxCallDepth = 12
 )
@@ -42,7 +57,7 @@ type machine struct {
 	steps   int
 	work    int
 
-	waitingRoom
+	waitState
 	gateCleared bool // the locks in shared memory are ready for use
 
 	temporaries []*lanes
@@ -227,8 +242,12 @@ func (m *machine) calleeFrame(at int, code *function, args int) *frame {
 	undefinedIf(caller.depth == maxCallDepth, "the recursion is too deep")
 	results := len(caller.statements[at].results)
 	f := m.newFrame(code)
-	f.caller, f.site, f.depth = caller, at, caller.depth+1
-	f.args, f.results, f.stored = make([]lanes, args), make([]lanes, results), make([]uint64, results)
+	f.caller = caller
+	f.site = at
+	f.depth = caller.depth + 1
+	f.args = make([]lanes, args)
+	f.results = make([]lanes, results)
+	f.stored = make([]uint64, results)
 	caller.callees = append(caller.callees, f)
 	return f
 }

@@ -118,16 +118,24 @@ func (g *generator) weighted(weights []int) int {
 		return -1
 	}
 	draw := g.IntN(total)
-	return slices.IndexFunc(weights, func(w int) bool { draw -= w; return draw < 0 })
+	return slices.IndexFunc(weights, func(w int) bool {
+		draw -= w
+		return draw < 0
+	})
 }
 
 func (g *generator) chooseStyle() {
+	// some gives a feature, in so many percent of programs, a weight of up to the given one.
 	some := func(percent, weight int) int { return int(bit(g.chance(percent))) * (1 + g.IntN(weight)) }
 	for f := range g.families {
 		g.families[f] = some(55, 10)
 	}
-	g.families[dividing], g.families[carrying], g.families[rounding] = some(35, 4), some(25, 5), some(25, 3)
-	g.families[single], g.families[double], g.families[half] = some(30, 16), some(15, 12), some(15, 16)
+	g.families[dividing] = some(35, 4)
+	g.families[carrying] = some(25, 5)
+	g.families[rounding] = some(25, 3)
+	g.families[single] = some(30, 16)
+	g.families[double] = some(15, 12)
+	g.families[half] = some(15, 16)
 	g.families[pick(g, additive, logical, shifting, selecting)] += 4
 	g.classes = [dataClasses]int{
 		b16: some(40, 6), b32: 1 + g.IntN(10), b64: some(65, 8), pred: some(70, 4),
@@ -136,11 +144,20 @@ func (g *generator) chooseStyle() {
 	}
 	g.features = [featureCount]int{assignments: 6 + g.IntN(12), memoryAccesses: some(55, 16)}
 	if g.chance(80) {
-		g.features[conditionals], g.features[loops], g.features[jumps], g.features[tangles] = some(70, 5), some(60, 4), some(50, 3), some(20, 2)
-		g.features[calls], g.features[collectives], g.features[barriers], g.features[exits] = some(25, 4), some(30, 5), some(20, 2), some(20, 1)
+		g.features[conditionals] = some(70, 5)
+		g.features[loops] = some(60, 4)
+		g.features[jumps] = some(50, 3)
+		g.features[tangles] = some(20, 2)
+		g.features[calls] = some(25, 4)
+		g.features[collectives] = some(30, 5)
+		g.features[barriers] = some(20, 2)
+		g.features[exits] = some(20, 1)
 	}
-	g.features[meetings], g.features[sharedHeaders], g.features[retries] = some(33, 8), some(10, 3), some(10, 3)
-	g.features[waits], g.features[layouts] = some(8, 3), some(20, 4)
+	g.features[meetings] = some(33, 8)
+	g.features[sharedHeaders] = some(10, 3)
+	g.features[retries] = some(10, 3)
+	g.features[waits] = some(8, 3)
+	g.features[layouts] = some(20, 4)
 	g.helpers = g.IntN(4)
 	if g.chance(3) {
 		g.chooseLegacyStyle()
@@ -164,7 +181,9 @@ var hiddenConstants = []uint64{1<<32 - 4096, 1<<31 - 2}
 
 func (g *generator) chooseLaunch() {
 	p := g.program
-	p.blocks, p.block = 1, pick(g, [2]int{32, 1}, [2]int{32, 1}, [2]int{64, 1}, [2]int{64, 1}, [2]int{32, 2}, [2]int{16, 4}, [2]int{8, 4}, [2]int{40, 1})
+	shapes := [][2]int{{32, 1}, {32, 1}, {64, 1}, {64, 1}, {32, 2}, {16, 4}, {8, 4}, {40, 1}}
+	p.block = pick(g, shapes...)
+	p.blocks = 1
 	if p.threads() == warpSize && g.chance(50) {
 		p.blocks = 2
 	}
@@ -343,38 +362,46 @@ const maxNesting = 4
 
 // statement reports false if the feature does not suit this place.
 func (g *generator) statement(f feature) bool {
-	nests := g.nesting < maxNesting
 	switch {
 	case f == memoryAccesses && len(g.pointers) > 0:
 		g.memoryAccess()
-	case f == conditionals && nests:
-		g.conditional()
-	case f == loops && nests:
-		g.loop()
-	case f == jumps && nests:
-		g.jump()
-	case f == tangles && nests:
-		g.tangle()
 	case f == calls && !g.readOnly:
 		return g.call()
 	case f == collectives && g.mask != nil:
 		g.collective()
 	case (f == collectives || f == meetings) && g.mask == nil && g.chance(15):
 		g.collectiveAmongActive()
-	case f == barriers && g.wholeBlock && nests && !g.readOnly:
-		g.barrier()
 	case f == exits:
 		g.exit()
-	case f == meetings && g.mask != nil && nests:
-		g.meeting()
-	case f == sharedHeaders && g.mask != nil && nests:
-		g.sharedHeader()
-	case f == retries && nests:
-		g.retry()
 	case f == waits && g.sums != nil && len(g.counters) <= 1:
 		g.waitForOthers()
 	case f == layouts:
 		g.observeLayout()
+	default:
+		return g.nesting < maxNesting && g.compoundStatement(f)
+	}
+	return true
+}
+
+// compoundStatement is statement for the features that hold further statements.
+func (g *generator) compoundStatement(f feature) bool {
+	switch {
+	case f == conditionals:
+		g.conditional()
+	case f == loops:
+		g.loop()
+	case f == jumps:
+		g.jump()
+	case f == tangles:
+		g.tangle()
+	case f == barriers && g.wholeBlock && !g.readOnly:
+		g.barrier()
+	case f == meetings && g.mask != nil:
+		g.meeting()
+	case f == sharedHeaders && g.mask != nil:
+		g.sharedHeader()
+	case f == retries:
+		g.retry()
 	default:
 		return false
 	}
@@ -389,7 +416,8 @@ func (g *generator) storeOutputs() {
 	base := g.hold(g.slice(g.globalPointer(outputPointer), g.globalThread(), 8*g.program.outputs))
 	for i, v := range outputs {
 		value := toBits(read(v))
-		t := transfer{space: global, address: addr, offset: 8 * i, element: integer{width: value.class.width()}, count: 1, register: value.class}
+		element := integer{width: value.class.width()}
+		t := transfer{space: global, address: addr, offset: 8 * i, element: element, count: 1, register: value.class}
 		g.emit(statement{op: t.store(), args: []*expr{base, value}})
 	}
 }

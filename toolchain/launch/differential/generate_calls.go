@@ -85,7 +85,9 @@ func (g *generator) newCallee(params, results int) callee {
 		controls = append(controls, addr)
 	}
 	var c callee
-	c.params, c.results, c.controls = append(controls, passed(params)...), passed(results), len(controls)
+	c.params = append(controls, passed(params)...)
+	c.results = passed(results)
+	c.controls = len(controls)
 	if g.chance(20 + 10*g.features[layouts]) {
 		c.structAlign = pick(g, slotSize, g.alignment(128))
 	}
@@ -190,7 +192,8 @@ func (g *generator) storeResults(s signature) {
 	_, places := s.outputs("out")
 	values := make([]*expr, len(s.results))
 	for i, c := range s.results {
-		mixed := apply(named("xor.b%d", c.width()), g.fromBits(bitsClass(c), toBits(read(g.anyVariable()))), g.expr(bitsClass(c), 1, varying))
+		mixed := apply(named("xor.b%d", c.width()), g.fromBits(bitsClass(c), toBits(read(g.anyVariable()))),
+			g.expr(bitsClass(c), 1, varying))
 		values[i] = g.hold(pick(g, g.expr(c, 1, varying), g.fromBits(c, mixed)))
 	}
 	for i, c := range s.results {
@@ -271,7 +274,8 @@ func (c callee) callOp(viaTable, saysUniform bool) *op {
 	outputs, outputPlaces := c.outputs("result")
 	lines = slices.Concat(lines, inputs, outputs)
 	for i, class := range c.params {
-		lines = append(lines, fmt.Sprintf("st.param.%s %s, $%c", classes[class].register, inputPlaces[i], 'a'+i+int(bit(indirect))))
+		lines = append(lines, fmt.Sprintf("st.param.%s %s, $%c",
+			classes[class].register, inputPlaces[i], 'a'+i+int(bit(indirect))))
 	}
 	if len(outputs) > 0 {
 		target = "(" + declaredNames(outputs) + "), " + target
@@ -301,7 +305,8 @@ func (c callee) chooseFunction(o *op, viaTable bool) []string {
 	}
 	lines := []string{"mov.u64 %td, " + names[0]}
 	for i := 1; i < len(names); i++ {
-		lines = append(lines, fmt.Sprintf("setp.eq.u32 %%tp, $a, %d", i), "mov.u64 %ud, "+names[i], "selp.b64 %td, %ud, %td, %tp")
+		lines = append(lines, fmt.Sprintf("setp.eq.u32 %%tp, $a, %d", i), "mov.u64 %ud, "+names[i],
+			"selp.b64 %td, %ud, %td, %tp")
 	}
 	return lines
 }

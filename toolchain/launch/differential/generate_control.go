@@ -36,7 +36,9 @@ func (g *generator) branchIf(condition *expr, negated bool, to int) {
 func (g *generator) nested(emit func()) {
 	outer := g.position
 	g.nesting++
-	g.targets, g.counters, g.pointers = slices.Clip(g.targets), slices.Clip(g.counters), slices.Clip(g.pointers)
+	g.targets = slices.Clip(g.targets)
+	g.counters = slices.Clip(g.counters)
+	g.pointers = slices.Clip(g.pointers)
 	emit()
 	g.position = outer
 }
@@ -158,7 +160,9 @@ func (g *generator) jump() {
 
 func (g *generator) exit() {
 	rare := apply(named("setp.eq.u32"), g.masked(g.leaf(b32, varying), 7), constant(b32, uint64(g.IntN(8))))
-	s := statement{kind: exit, guard: pick(g, rare, apply(named("setp.gt.u32"), threadX, constant(b32, uint64(20+g.IntN(40)))))}
+	s := statement{
+		kind: exit, guard: pick(g, rare, apply(named("setp.gt.u32"), threadX, constant(b32, uint64(20+g.IntN(40))))),
+	}
 	s.viaEnd = g.isKernel && g.chance(60)
 	if g.chance(30) {
 		s = statement{op: trap, guard: apply(named("setp.eq.u32"), g.leaf(b32, varying), constant(b32, g.Uint64()))}

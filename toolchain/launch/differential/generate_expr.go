@@ -192,7 +192,8 @@ func (g *generator) arguments(roles []class, depth int, limit spread) []*expr {
 
 func (g *generator) amount() uint64 {
 	liked := uint64(bits.Len64(pick(g, g.liked...)))
-	return pick(g, liked, liked, 32-liked%33, uint64(g.IntN(5)), uint64(g.IntN(32)), uint64(g.IntN(66)), 8, 16, pick[uint64](g, 15, 24, 31, 32, 33, 48, 63, 64, 255))
+	return pick(g, liked, liked, 32-liked%33, uint64(g.IntN(5)), uint64(g.IntN(32)), uint64(g.IntN(66)), 8, 16,
+		pick[uint64](g, 15, 24, 31, 32, 33, 48, 63, 64, 255))
 }
 
 func (g *generator) inRole(role class, depth int, limit spread) *expr {
@@ -324,7 +325,8 @@ func (g *generator) idiom(c class, depth int, limit spread) *expr {
 	case 10:
 		narrow := pick(g, b16, b32)
 		widened := func() *expr { return g.fromBits(c, g.expr(narrow, depth-1, limit)) }
-		product := apply(named(pick(g, "mul.lo.s%d", "mul.lo.s%d", "add.s%d", "sub.s%d"), width), widened(), pick(g, widened(), g.constant(c)))
+		product := apply(named(pick(g, "mul.lo.s%d", "mul.lo.s%d", "add.s%d", "sub.s%d"), width), widened(),
+			pick(g, widened(), g.constant(c)))
 		return pick(g, product, right(product, near(uint64(narrow.width()))))
 	}
 	return g.fromBits(c, g.fromBits(pick(g, b16, b32, b64), y))

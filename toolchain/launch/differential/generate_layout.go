@@ -172,7 +172,9 @@ func (g *generator) readAggregate() {
 	p := pointer{room: len(g.program.aggregate.data), align: 16, isTable: true}
 	t := g.transferFor(p, g.integerClass(), g.chance(30))
 	slots := p.room / t.size()
-	t.space, t.address, t.offset = param, addr, t.size()*pick(g, 0, slots-1, g.IntN(slots))
+	t.space = param
+	t.address = addr
+	t.offset = t.size() * pick(g, 0, slots-1, g.IntN(slots))
 	o := t.load()
 	load := o.exec
 	o.text = strings.Replace(o.text, "$a", "aggregate", 1)

@@ -111,7 +111,9 @@ func (g *generator) kernelPointers() {
 		return
 	}
 	own := func(start *expr, s space) pointer {
-		return pointer{address: g.hold(g.slice(start, g.blockThread(), sliceSize)), space: s, room: sliceSize, align: 16, start: start}
+		return pointer{
+			address: g.hold(g.slice(start, g.blockThread(), sliceSize)), space: s, room: sliceSize, align: 16, start: start,
+		}
 	}
 	scratch := func(address *expr, s space) pointer { return own(g.slice(address, g.firstThread(), sliceSize), s) }
 	g.pointers = []pointer{scratch(g.globalPointer(1), global)}
@@ -143,8 +145,11 @@ func (g *generator) kernelPointers() {
 // addPointer fills the memory of a new pointer, and makes it available.
 func (g *generator) addPointer(p pointer) {
 	for offset := 0; offset < sliceSize; offset += 16 {
-		t := transfer{space: p.space, address: p.address.class, offset: offset, element: integer{width: 32}, count: 4, register: b32}
-		g.emit(statement{op: t.store(), args: []*expr{p.address, g.constant(b32), g.tableLoad(b32, varying), threadX, g.constant(b32)}})
+		t := transfer{
+			space: p.space, address: p.address.class, offset: offset, element: integer{width: 32}, count: 4, register: b32,
+		}
+		args := []*expr{p.address, g.constant(b32), g.tableLoad(b32, varying), threadX, g.constant(b32)}
+		g.emit(statement{op: t.store(), args: args})
 	}
 	g.pointers = append(g.pointers, p)
 	switch {
@@ -187,7 +192,9 @@ func (g *generator) roamingPointers() {
 		}
 		v := g.newVariable(p.address.class, varying)
 		g.emit(assignment(v, p.address))
-		p = pointer{address: read(v), space: p.space, room: roamingRoom, align: 16, mayBeLocal: p.space == generic || p.space == local}
+		p = pointer{
+			address: read(v), space: p.space, room: roamingRoom, align: 16, mayBeLocal: p.space == generic || p.space == local,
+		}
 		g.roaming = append(g.roaming, p)
 		g.pointers = append(g.pointers, p)
 	}
@@ -227,7 +234,8 @@ func (g *generator) indexed(p pointer, t *transfer, limit spread) *expr {
 	}
 	t.offset = size * g.IntN(slots-reach+1)
 	signed := g.chance(50)
-	switch hidden := g.IntN(len(hiddenConstants)); g.IntN(10) {
+	hidden := g.IntN(len(hiddenConstants))
+	switch g.IntN(10) {
 	case 0: // a negative index
 		below := 1 + g.IntN(pick(g, 8, 5000, 5000, 1<<22))
 		index = plus(index, -uint64(below))
@@ -242,6 +250,10 @@ func (g *generator) indexed(p pointer, t *transfer, limit spread) *expr {
 			const far = 0xfffff000
 			return advance(g.element(p.address, plus(index, far), size, false), constant(b64, -uint64(far*size)))
 		}
+	case 3: // a constant in the index and a negative offset
+		above := 1 + g.IntN(9)
+		index = plus(index, uint64(above))
+		t.offset -= above * size
 	case 4: // constant bits beside the index's, and maybe a swizzle among them
 		beside := reach * g.IntN(slots/reach)
 		combine := named("%s.b32", pick(g, "or", "xor"))
@@ -252,10 +264,6 @@ func (g *generator) indexed(p pointer, t *transfer, limit spread) *expr {
 		t.offset = 0
 	case 5: // an index counted from the end
 		index = apply(named("sub.s32"), constant(b32, uint64(reach-1)), index)
-	case 3: // a constant in the index and a negative offset
-		above := 1 + g.IntN(9)
-		index = plus(index, uint64(above))
-		t.offset -= above * size
 	}
 	return g.element(p.address, index, size, signed)
 }
@@ -320,7 +328,8 @@ func (g *generator) memoryAccess() {
 		t := g.transferFor(p, c, g.chance(25))
 		address := g.indexed(p, &t, varying)
 		store := t.store()
-		g.emitGuarded(statement{op: store, args: append([]*expr{address}, g.arguments(store.args[1:], 1, varying)...)}, varying)
+		args := append([]*expr{address}, g.arguments(store.args[1:], 1, varying)...)
+		g.emitGuarded(statement{op: store, args: args}, varying)
 	case draw < 9:
 		g.adjacentAccesses(p, c)
 	case draw < 11:
@@ -328,22 +337,9 @@ func (g *generator) memoryAccess() {
 		address := g.indexed(p, &t, varying)
 		g.emitWithResults(statement{op: t.load(), args: []*expr{address}}, varying)
 	case draw < 13 && !g.readOnly && !p.mayBeLocal && p.align >= 8:
-		a := pick(g, atomics()[0], pick(g, atomics()...))
-		t := transfer{element: integer{width: a.class.width()}, count: 1}
-		address := g.indexed(p, &t, varying)
-		o := t.atomic(a, updating)
-		args := append([]*expr{address}, g.arguments(o.args[1:], 1, varying)...)
-		if g.chance(20) {
-			args[1] = constant(a.class, 1)
-		}
-		g.emitWithResults(statement{op: o, args: args}, varying)
-	case draw == 13 && g.isKernel && g.chance(30):
-		g.emit(statement{op: groupAddition, args: []*expr{g.globalPointer(counterPointer), g.expr(b32, 1, varying)}})
+		g.atomicUpdate(p)
 	case draw == 13 && g.isKernel:
-		t := transfer{element: integer{width: 32}, count: 1}
-		counters := pointer{address: g.globalPointer(counterPointer), space: global, room: groupSum}
-		address := g.indexed(counters, &t, varying)
-		g.emitGuarded(statement{op: t.atomic(atomics()[0], adding), args: []*expr{address, g.expr(b32, 1, pick(g, uniform, varying))}}, varying)
+		g.addToCounters()
 	case draw == 14:
 		g.boundsChecked(pick(g, p, pick(g, g.table...)), c)
 	case draw == 16 && g.chance(30):
@@ -354,12 +350,7 @@ func (g *generator) memoryAccess() {
 		args := []*expr{g.indexed(p, &to, varying), g.indexed(pick(g, g.table[0], g.pointers[0]), &from, varying)}
 		g.emit(statement{op: asyncCopy(to, from), args: args})
 	case draw < 17 && len(g.roaming) > 0:
-		p = pick(g, g.roaming...)
-		address := g.addressFor(p)
-		if g.chance(40) {
-			address = apply(named("either%d", address.class.width()), address, g.addressFor(p), g.condition(varying))
-		}
-		g.emitGuarded(assignment(p.address.variable, address), varying)
+		g.movePointer()
 	default:
 		if v := g.destination(c, varying); v != nil && g.chance(50) {
 			g.emitGuarded(assignment(v, g.load(c)), varying)
@@ -367,6 +358,41 @@ func (g *generator) memoryAccess() {
 			g.absorb(g.load(c))
 		}
 	}
+}
+
+func (g *generator) atomicUpdate(p pointer) {
+	a := pick(g, atomics()[0], pick(g, atomics()...))
+	t := transfer{element: integer{width: a.class.width()}, count: 1}
+	address := g.indexed(p, &t, varying)
+	o := t.atomic(a, updating)
+	args := append([]*expr{address}, g.arguments(o.args[1:], 1, varying)...)
+	if g.chance(20) {
+		args[1] = constant(a.class, 1)
+	}
+	g.emitWithResults(statement{op: o, args: args}, varying)
+}
+
+// addToCounters adds to memory that all threads share. Only the sum is observed, so their order does not matter.
+func (g *generator) addToCounters() {
+	if g.chance(30) {
+		g.emit(statement{op: groupAddition, args: []*expr{g.globalPointer(counterPointer), g.expr(b32, 1, varying)}})
+		return
+	}
+	t := transfer{element: integer{width: 32}, count: 1}
+	counters := pointer{address: g.globalPointer(counterPointer), space: global, room: groupSum}
+	address := g.indexed(counters, &t, varying)
+	amount := g.expr(b32, 1, pick(g, uniform, varying))
+	g.emitGuarded(statement{op: t.atomic(atomics()[0], adding), args: []*expr{address, amount}}, varying)
+}
+
+// movePointer gives a pointer in a variable another address.
+func (g *generator) movePointer() {
+	p := pick(g, g.roaming...)
+	address := g.addressFor(p)
+	if g.chance(40) {
+		address = apply(named("either%d", address.class.width()), address, g.addressFor(p), g.condition(varying))
+	}
+	g.emitGuarded(assignment(p.address.variable, address), varying)
 }
 
 // emitWithResults emits an operation, at times under a guard, and returns its results.

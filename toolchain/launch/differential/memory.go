@@ -103,7 +103,8 @@ func (m *machine) access(kind accessKind, s space, thread int, address uint64, s
 	index := address >> regionShift
 	undefinedIf(index >= uint64(len(m.regions)) || m.regions[index] == nil, "an address lies in no region")
 	r, offset := m.regions[index], int(address%genericBit)-regionStart
-	undefinedIf((address&genericBit != 0) != (s == generic) || s != generic && s != r.space, "an address is in the wrong space")
+	isGeneric := address&genericBit != 0
+	undefinedIf(isGeneric != (s == generic) || !isGeneric && s != r.space, "an address is in the wrong space")
 	if r.space == local {
 		undefinedIf(offset < 0 || offset >= sliceSize || kind >= updating, "a local access is illegal")
 		offset += thread * sliceSize

@@ -100,7 +100,9 @@ func (t *opTable) addAddresses() {
 		w := c.width()
 		add(fmt.Sprint("advance", w), fmt.Sprintf("add.s%d $A, $a, $b", w), c, of(c, index), sum)
 		add(fmt.Sprint("advance.swapped", w), fmt.Sprintf("add.s%d $A, $b, $a", w), c, of(c, index), sum)
-		add(fmt.Sprint("retreat", w), fmt.Sprintf("sub.s%d $A, $a, $b", w), c, of(c, index), func(a, b, _, _ uint64) uint64 { return a - b })
+		add(fmt.Sprint("retreat", w), fmt.Sprintf("sub.s%d $A, $a, $b", w), c, of(c, index), func(a, b, _, _ uint64) uint64 {
+			return a - b
+		})
 		add(fmt.Sprint("either", w), fmt.Sprintf("selp.b%d $A, $a, $b, $c", w), c, of(c, c, pred), selection)
 	}
 	add("advance.wide", "mad.wide.s32 $A, $b, $c, $a", addr, of(addr, b32, b32), func(a, b, c, _ uint64) uint64 {

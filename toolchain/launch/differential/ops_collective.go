@@ -181,7 +181,7 @@ func (b barrier) sync() *op { return b.op("sync NUMBER", nil) }
 func (b barrier) arrive() *op {
 	o := b.op("arrive NUMBER", nil)
 	o.meets.kind = "sync"
-	o.meets.onlyMarks = true
+	o.meets.onlyArrives = true
 	return o
 }
 

@@ -19,17 +19,24 @@ type format struct {
 
 var (
 	halfFormat   = format{Type: launch.F16, class: f16, mode: "rn"}
-	brainFormat  = format{Type: launch.BF16, class: bf16, mode: "rn"}
+	bf16Format   = format{Type: launch.BF16, class: bf16, mode: "rn"}
 	singleFormat = format{Type: launch.F32, class: f32, mode: "rn"}
 	doubleFormat = format{Type: launch.F64, class: f64, mode: "rn"}
 
-	formats = map[class]format{f16: halfFormat, bf16: brainFormat, f32: singleFormat, f64: doubleFormat}
+	formats = map[class]format{f16: halfFormat, bf16: bf16Format, f32: singleFormat, f64: doubleFormat}
 )
 
 const leastNormalSingle = 0x1p-126
 
 func (f format) suffix() string {
-	return map[bool]string{true: ".ftz"}[f.flush] + map[bool]string{true: ".sat"}[f.saturate] + "." + f.String()
+	var modifiers string
+	if f.flush {
+		modifiers += ".ftz"
+	}
+	if f.saturate {
+		modifiers += ".sat"
+	}
+	return modifiers + "." + f.String()
 }
 
 func (f format) signBit() uint64 { return 1 << (f.class.width() - 1) }
@@ -97,7 +104,7 @@ func (t *opTable) addFloats() {
 	flushing.flush = true
 	saturating.saturate = true
 	t.addFloatType(half, halfFormat)
-	t.addFloatType(half, brainFormat)
+	t.addFloatType(half, bf16Format)
 	t.addFloatType(single, singleFormat)
 	t.addFloatType(double, doubleFormat)
 	t.addExact(rounding, flushing)
@@ -107,19 +114,28 @@ func (t *opTable) addFloats() {
 		f := singleFormat
 		f.mode = mode
 		t.addRounded(rounding, f)
-		t.add(rounding, "cvt."+mode+".f32.f64", f32, of(f64), func(a, _, _, _ uint64) uint64 { return f.out(doubleFormat.in(a)) })
-		t.add(rounding, "cvt."+mode+".f32.s32", f32, of(b32), func(a, _, _, _ uint64) uint64 { return f.out(float64(int32(a))) })
+		t.add(rounding, "cvt."+mode+".f32.f64", f32, of(f64), func(a, _, _, _ uint64) uint64 {
+			return f.out(doubleFormat.in(a))
+		})
+		t.add(rounding, "cvt."+mode+".f32.s32", f32, of(b32), func(a, _, _, _ uint64) uint64 {
+			return f.out(float64(int32(a)))
+		})
 	}
-	t.add(single, "cvt.sat.f32.f32", f32, of(f32), func(a, _, _, _ uint64) uint64 { return saturating.out(saturating.in(a)) })
+	t.add(single, "cvt.sat.f32.f32", f32, of(f32), func(a, _, _, _ uint64) uint64 {
+		return saturating.out(saturating.in(a))
+	})
 	t.addWideFloat(single, singleFormat)
 	t.addWideFloat(double, doubleFormat)
 	for _, pair := range []struct {
 		family       family
 		narrow, wide format
-	}{{half, halfFormat, singleFormat}, {half, brainFormat, singleFormat}, {double, singleFormat, doubleFormat}} {
+	}{{half, halfFormat, singleFormat}, {half, bf16Format, singleFormat}, {double, singleFormat, doubleFormat}} {
 		narrow, wide := pair.narrow, pair.wide
-		t.add(pair.family, fmt.Sprintf("cvt.rn.%v.%v", narrow, wide), narrow.class, of(wide.class), func(a, _, _, _ uint64) uint64 { return narrow.out(wide.in(a)) })
-		t.add(pair.family, fmt.Sprintf("cvt.%v.%v", wide, narrow), wide.class, of(narrow.class), func(a, _, _, _ uint64) uint64 { return wide.out(narrow.in(a)) })
+		down, up := fmt.Sprintf("cvt.rn.%v.%v", narrow, wide), fmt.Sprintf("cvt.%v.%v", wide, narrow)
+		t.add(pair.family, down, narrow.class, of(wide.class), func(a, _, _, _ uint64) uint64 {
+			return narrow.out(wide.in(a))
+		})
+		t.add(pair.family, up, wide.class, of(narrow.class), func(a, _, _, _ uint64) uint64 { return wide.out(narrow.in(a)) })
 	}
 	t.addPackedHalves()
 	t.addContractible(half, halfFormat, "%th", "%uh")
@@ -127,9 +143,10 @@ func (t *opTable) addFloats() {
 	t.addContractible(double, doubleFormat, "%td", "%ud")
 }
 
-// addContractible enters a product and a sum of small integers, which are the same whether or not the compiler fuses them.
+// addContractible enters a product and a sum of small integers, which give the same result fused or not.
 func (t *opTable) addContractible(fam family, f format, product, other string) {
-	const template = "bfe.s32 %tw, $a, 0, 5\ncvt.rn.TYPE.s32 PRODUCT, %tw\nand.b32 %tw, $b, 31\ncvt.rn.TYPE.u32 OTHER, %tw\n" +
+	const template = "bfe.s32 %tw, $a, 0, 5\ncvt.rn.TYPE.s32 PRODUCT, %tw\n" +
+		"and.b32 %tw, $b, 31\ncvt.rn.TYPE.u32 OTHER, %tw\n" +
 		"mul.TYPE PRODUCT, PRODUCT, OTHER\ncvt.rn.TYPE.s8 OTHER, $c\n"
 	names := strings.NewReplacer("TYPE", f.String(), "PRODUCT", product, "OTHER", other)
 	add := func(text string, finish func(product, other float64) float64) {
@@ -141,7 +158,9 @@ func (t *opTable) addContractible(fam family, f format, product, other string) {
 	add("sub.TYPE $A, PRODUCT, OTHER", func(p, x float64) float64 { return p - x })
 	add("sub.TYPE $A, OTHER, PRODUCT", func(p, x float64) float64 { return x - p })
 	add("abs.TYPE PRODUCT, PRODUCT\nsub.TYPE $A, OTHER, PRODUCT", func(p, x float64) float64 { return x - math.Abs(p) })
-	add("neg.TYPE PRODUCT, PRODUCT\nabs.TYPE OTHER, OTHER\nsub.TYPE $A, PRODUCT, OTHER", func(p, x float64) float64 { return -p - math.Abs(x) })
+	add("neg.TYPE PRODUCT, PRODUCT\nabs.TYPE OTHER, OTHER\nsub.TYPE $A, PRODUCT, OTHER", func(p, x float64) float64 {
+		return -p - math.Abs(x)
+	})
 	add("add.TYPE OTHER, OTHER, PRODUCT\nadd.TYPE $A, OTHER, PRODUCT", func(p, x float64) float64 { return x + p + p })
 }
 
@@ -160,7 +179,8 @@ func (t *opTable) addFloatType(fam family, f format) {
 	observe := t.add(fam, isNaN+"\nselp."+register+" $A, -1, $a, %tp", bits, of(c), func(a, _, _, _ uint64) uint64 {
 		return choose(math.IsNaN(f.in(a)), math.MaxUint64, a)
 	})
-	observe.registersOnly, t.byName["bits."+f.String()] = true, observe
+	observe.registersOnly = true
+	t.byName["bits."+f.String()] = observe
 }
 
 // addExact enters the operations that do not round.
@@ -219,9 +239,12 @@ func (t *opTable) addWideFloat(fam family, f format) {
 			return f.Round(float64(magnitude)) | choose(typ.negative(a), f.signBit(), 0)
 		})
 		whole := wholeRoundings[i]
-		t.add(rounding, "cvt."+whole.name+suffix+suffix, c, of(c), func(a, _, _, _ uint64) uint64 { return f.out(whole.round(f.in(a))) })
+		t.add(rounding, "cvt."+whole.name+suffix+suffix, c, of(c), func(a, _, _, _ uint64) uint64 {
+			return f.out(whole.round(f.in(a)))
+		})
 		t.add(fam, fmt.Sprintf("cvt.rzi.%v%s", typ, suffix), typ.class(), of(c), f.toInteger(typ, math.Trunc))
-		t.add(rounding, fmt.Sprintf("cvt.%s.%v%s", whole.name, typ, suffix), typ.class(), of(c), f.toInteger(typ, whole.round))
+		t.add(rounding, fmt.Sprintf("cvt.%s.%v%s", whole.name, typ, suffix), typ.class(), of(c),
+			f.toInteger(typ, whole.round))
 	}
 }
 
@@ -260,7 +283,8 @@ func (t *opTable) addPackedHalves() {
 		return halfFormat.out(singleFormat.in(a))<<16 | halfFormat.out(singleFormat.in(b))
 	})
 	bits := t.byName["bits.f16"].pure
-	t.byName["bits.f16x2"] = t.add(half, "set.nan.u32.f16x2 %tw, $a, $a\nor.b32 $A, $a, %tw", b32, of(f16x2), func(a, _, _, _ uint64) uint64 {
+	const hideNaNs = "set.nan.u32.f16x2 %tw, $a, $a\nor.b32 $A, $a, %tw"
+	t.byName["bits.f16x2"] = t.add(half, hideNaNs, b32, of(f16x2), func(a, _, _, _ uint64) uint64 {
 		return bits(a>>16, 0, 0, 0)<<16 | bits(a&0xffff, 0, 0, 0)&0xffff
 	})
 }

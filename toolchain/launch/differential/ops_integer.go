@@ -102,7 +102,9 @@ func (t *opTable) addIntegers() {
 		t.addArithmetic(typ)
 		t.addConversions(typ)
 		for i, r := range relations {
-			t.addComparison(selecting, r.name, typ.String(), typ.class(), i, func(a, b uint64) bool { return r.holds(typ.less(a, b), a == b) })
+			t.addComparison(selecting, r.name, typ.String(), typ.class(), i, func(a, b uint64) bool {
+				return r.holds(typ.less(a, b), a == b)
+			})
 		}
 	}
 	for _, c := range []class{b16, b32, b64, pred} {
@@ -154,8 +156,12 @@ func (t *opTable) addArithmetic(typ integer) {
 		t.add(selecting, "abs"+suffix, c, of(c), func(a, _, _, _ uint64) uint64 { return choose(typ.negative(a), -a, a) })
 	}
 	if c != b64 {
-		t.add(multiplicative, "mul.wide"+suffix, c+1, two, func(a, b, _, _ uint64) uint64 { return typ.extend(a) * typ.extend(b) })
-		t.add(multiplicative, "mad.wide"+suffix, c+1, of(c, c, c+1), func(a, b, c, _ uint64) uint64 { return typ.extend(a)*typ.extend(b) + c })
+		t.add(multiplicative, "mul.wide"+suffix, c+1, two, func(a, b, _, _ uint64) uint64 {
+			return typ.extend(a) * typ.extend(b)
+		})
+		t.add(multiplicative, "mad.wide"+suffix, c+1, of(c, c, c+1), func(a, b, c, _ uint64) uint64 {
+			return typ.extend(a)*typ.extend(b) + c
+		})
 	}
 }
 
@@ -248,18 +254,25 @@ func (t *opTable) addWordOperations() {
 	for _, mode := range []string{"wrap", "clamp"} {
 		amount := func(n uint64) uint64 { return choose(mode == "wrap", n&31, min(n, 32)) }
 		args := of(b32, b32, shiftAmount)
-		t.add(shifting, "shf.l."+mode+".b32", b32, args, func(a, b, n, _ uint64) uint64 { return (b<<32 | a) << amount(n) >> 32 })
+		t.add(shifting, "shf.l."+mode+".b32", b32, args, func(a, b, n, _ uint64) uint64 {
+			return (b<<32 | a) << amount(n) >> 32
+		})
 		t.add(shifting, "shf.r."+mode+".b32", b32, args, func(a, b, n, _ uint64) uint64 { return (b<<32 | a) >> amount(n) })
 	}
-	t.add(dividing, "add.sat.s32", b32, of(b32, b32), func(a, b, _, _ uint64) uint64 { return s32.saturate(s32.extend(a)+s32.extend(b), s64) })
+	t.add(dividing, "add.sat.s32", b32, of(b32, b32), func(a, b, _, _ uint64) uint64 {
+		return s32.saturate(s32.extend(a)+s32.extend(b), s64)
+	})
 	t.add(dividing, "cnot.b32", b32, of(b32), func(a, _, _, _ uint64) uint64 { return bit(a == 0) })
-	t.add(dividing, "slct.b32.s32", b32, of(b32, b32, b32), func(a, b, c, _ uint64) uint64 { return choose(s32.negative(c), b, a) })
+	t.add(dividing, "slct.b32.s32", b32, of(b32, b32, b32), func(a, b, c, _ uint64) uint64 {
+		return choose(s32.negative(c), b, a)
+	})
 	for _, typ := range integers(24) {
 		t.add(dividing, "mul24.lo."+integer{32, typ.signed}.String(), b32, of(b32, b32), func(a, b, _, _ uint64) uint64 {
 			return typ.extend(a) * typ.extend(b)
 		})
 		element := integer{8, typ.signed}
-		t.add(dividing, fmt.Sprintf("dp4a.%v.u32", integer{32, typ.signed}), b32, of(b32, b32, b32), func(a, b, sum, _ uint64) uint64 {
+		dot := fmt.Sprintf("dp4a.%v.u32", integer{32, typ.signed})
+		t.add(dividing, dot, b32, of(b32, b32, b32), func(a, b, sum, _ uint64) uint64 {
 			for shift := 0; shift < 32; shift += 8 {
 				sum += element.extend(a>>shift) * (b >> shift & 0xff)
 			}
@@ -272,9 +285,13 @@ func (t *opTable) addWordOperations() {
 func (t *opTable) addPacking(f family, part, whole class) {
 	opcode, width := "mov."+classes[whole].register, part.width()
 	other := map[int]string{16: "%th", 32: "%tw"}[width]
-	t.add(f, opcode+" $A, {$a, $b}", whole, of(part, part), func(a, b, _, _ uint64) uint64 { return b<<width | a }).registersOnly = true
+	t.add(f, opcode+" $A, {$a, $b}", whole, of(part, part), func(a, b, _, _ uint64) uint64 {
+		return b<<width | a
+	}).registersOnly = true
 	t.add(f, opcode+" {$A, "+other+"}, $a", part, of(whole), identity).registersOnly = true
-	t.add(f, opcode+" {"+other+", $A}, $a", part, of(whole), func(a, _, _, _ uint64) uint64 { return a >> width }).registersOnly = true
+	t.add(f, opcode+" {"+other+", $A}, $a", part, of(whole), func(a, _, _, _ uint64) uint64 {
+		return a >> width
+	}).registersOnly = true
 }
 
 func (t *opTable) addCarries(c class) {
@@ -286,12 +303,18 @@ func (t *opTable) addCarries(c class) {
 	}
 	borrowOut := func(a, b, in uint64) uint64 { return bit(a < b || a == b && in != 0) }
 	chain := func(format string, pure meaning) { t.add(carrying, fmt.Sprintf(format, typ, scratch), c, four, pure) }
-	chain("add.cc.%[1]v %[2]s, $a, $b\naddc.%[1]v $A, $c, $d", func(a, b, c, d uint64) uint64 { return c + d + carryOut(a, b, 0) })
-	chain("sub.cc.%[1]v %[2]s, $a, $b\nsubc.%[1]v $A, $c, $d", func(a, b, c, d uint64) uint64 { return c - d - borrowOut(a, b, 0) })
-	chain("add.cc.%[1]v %[2]s, $a, $b\naddc.cc.%[1]v %[2]s, $c, $d\naddc.%[1]v $A, %[2]s, 0", func(a, b, c, d uint64) uint64 {
+	chain("add.cc.%[1]v %[2]s, $a, $b\naddc.%[1]v $A, $c, $d", func(a, b, c, d uint64) uint64 {
+		return c + d + carryOut(a, b, 0)
+	})
+	chain("sub.cc.%[1]v %[2]s, $a, $b\nsubc.%[1]v $A, $c, $d", func(a, b, c, d uint64) uint64 {
+		return c - d - borrowOut(a, b, 0)
+	})
+	const threeAdditions = "add.cc.%[1]v %[2]s, $a, $b\naddc.cc.%[1]v %[2]s, $c, $d\naddc.%[1]v $A, %[2]s, 0"
+	chain(threeAdditions, func(a, b, c, d uint64) uint64 {
 		return c + d + carryOut(a, b, 0) + carryOut(c, d, carryOut(a, b, 0))
 	})
-	chain("sub.cc.%[1]v %[2]s, $a, $b\nsubc.cc.%[1]v %[2]s, $c, $d\nsubc.%[1]v $A, 0, 0", func(a, b, c, d uint64) uint64 {
+	const threeSubtractions = "sub.cc.%[1]v %[2]s, $a, $b\nsubc.cc.%[1]v %[2]s, $c, $d\nsubc.%[1]v $A, 0, 0"
+	chain(threeSubtractions, func(a, b, c, d uint64) uint64 {
 		return -borrowOut(c, d, borrowOut(a, b, 0))
 	})
 	chain("mad.lo.cc.%[1]v %[2]s, $a, $b, $c\nmadc.hi.%[1]v $A, $a, $b, $d", func(a, b, c, d uint64) uint64 {

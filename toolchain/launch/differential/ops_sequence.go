@@ -6,8 +6,9 @@ var trap = &op{text: "trap", exec: func(*machine, uint64, []*lanes, []*lanes) { 
 
 // asyncCopy copies from global memory at $b to shared memory at $a, and waits.
 func asyncCopy(to, from transfer) *op {
+	const text = "cp.async.ca.shared.global [$a+%d], [$b+%d], %d\ncp.async.wait_all"
 	return &op{
-		text: fmt.Sprintf("cp.async.ca.shared.global [$a+%d], [$b+%d], %d\ncp.async.wait_all", to.offset, from.offset, to.size()),
+		text: fmt.Sprintf(text, to.offset, from.offset, to.size()),
 		args: of(to.address, addr), unguarded: true,
 		exec: func(m *machine, active uint64, args, _ []*lanes) {
 			for t := range members(active) {
@@ -48,7 +49,8 @@ func (t transfer) loadMatrices() *op {
 
 // multiplyMatrices has large tuples of registers, and an exact result.
 var multiplyMatrices = &op{
-	text:    "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 {$A, $B, $C, $D}, {$a, $b, $c, $d}, {$e, $f}, {$g, $h, $i, $j}",
+	text: "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 " +
+		"{$A, $B, $C, $D}, {$a, $b, $c, $d}, {$e, $f}, {$g, $h, $i, $j}",
 	results: of(b32, b32, b32, b32), args: of(b32, b32, b32, b32, b32, b32, b32, b32, b32, b32), registersOnly: true,
 	exec: func(_ *machine, active uint64, args, results []*lanes) {
 		dot := named("dp4a.s32.u32").pure

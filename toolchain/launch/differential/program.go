@@ -3,6 +3,15 @@
 //
 // The evaluator refuses a program whose result PTX does not define. So the generator only has to make
 // such programs rare, and the shrinker may try any edit.
+//
+//	program.go     the syntax tree, which print.go writes as PTX
+//	ops*.go        each operation's text beside its meaning
+//	generate*.go   makes a program from a seed
+//	evaluate.go    runs it, with rendezvous.go and memory.go
+//	check.go       compiles it, runs the cubin on the emulator, and compares
+//	shrink.go      makes a failing program small
+//
+// The meanings follow the PTX manual, and share no code with the compiler or the emulator.
 package differential
 
 import "math"

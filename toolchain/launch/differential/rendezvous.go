@@ -23,9 +23,9 @@ type rendezvous struct {
 	outputs []outcome
 
 	// The last argument of a barrier is its number. That of a collective is its mask.
-	isBarrier bool
-	onlyMarks bool // barrier.arrive
-	threads   int  // the barrier's count, or 0 for the whole block
+	isBarrier   bool
+	onlyArrives bool // barrier.arrive
+	threads     int  // the barrier's count, or 0 for the whole block
 }
 
 // outcome gives one result of a thread, by its place in the party.
@@ -58,8 +58,8 @@ type waiter struct {
 
 const barrierCount = 16
 
-// waitingRoom holds the threads that are not ready.
-type waitingRoom struct {
+// waitState holds the threads that are not ready.
+type waitState struct {
 	waiters   [maxThreads]waiter
 	gathering uint64 // the threads that wait for others of their warp
 	barriers  [barrierCount]blockBarrier
@@ -69,7 +69,7 @@ type blockBarrier struct {
 	last    *rendezvous // the latest operation on it
 	warps   int         // that have arrived
 	blocked uint64
-	marked  uint64 // threads that arrived without waiting, and cannot yet know that the barrier has opened
+	arrived uint64 // threads that arrived without waiting, and cannot yet know that the barrier has opened
 }
 
 func (m *machine) wait(at int, threads uint64, args []*lanes) {
@@ -120,7 +120,7 @@ func (m *machine) release() {
 func (m *machine) partners(w *waiter, candidates uint64) (set uint64) {
 	for t := range members(candidates & m.gathering) {
 		other := &m.waiters[t]
-		set |= bit(other.key == w.key && other.kind == w.kind && other.onlyMarks == w.onlyMarks) << t
+		set |= bit(other.key == w.key && other.kind == w.kind && other.onlyArrives == w.onlyArrives) << t
 	}
 	return set
 }
@@ -142,11 +142,11 @@ func (m *machine) arrive(w *waiter, threads uint64) {
 	b := &m.barriers[w.key]
 	undefinedIf(b.last != nil && b.last.threads != w.threads, "a barrier is given two counts")
 	undefinedIf(b.warps > 0 && b.last.kind != w.kind, "a barrier is put to two uses at once")
-	undefinedIf(b.marked&threads != 0, "a warp may arrive twice before a barrier opens")
+	undefinedIf(b.arrived&threads != 0, "a warp may arrive twice before a barrier opens")
 	b.last = w.rendezvous
 	b.warps++
-	if w.onlyMarks {
-		b.marked |= threads
+	if w.onlyArrives {
+		b.arrived |= threads
 		m.part(party{threads, m.waiters[:]}, 0)
 	} else {
 		b.blocked |= threads
@@ -186,7 +186,7 @@ func (m *machine) synchronize() {
 	}
 	for i := range m.barriers {
 		if b := &m.barriers[i]; b.warps == 0 {
-			b.marked = 0
+			b.arrived = 0
 		}
 	}
 }

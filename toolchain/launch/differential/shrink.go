@@ -1,8 +1,30 @@
 package differential
 
-import (
-	"slices"
-)
+import "slices"
+
+// A random program has far more statements than its fault needs. The shrinker reduces it greedily, in the manner of
+// delta debugging and C-Reduce: it tries an edit, and keeps it if the program still fails. The edits go from coarse to
+// fine, and the round is repeated until none is kept:
+//
+//  1. Delete all sites of one kind of collective or barrier.
+//  2. In each function, delete runs of statements: halves, then quarters, and so on down to single ones.
+//  3. In each statement, drop the guard, make a call direct, or replace an expression by 0, by 1 or by a part of
+// itself.
+//  4. Drop or halve the kernel's struct parameter.
+//
+// If the compiler gets a signed shift wrong, for example:
+//
+//	a = load(p) * 3             a = load(p)
+//	if (a < b) b = b + 1   =>   c = a >> 1
+//	c = (a ^ b) >> (b & 7)      store(out, c)
+//	store(out, c + a)
+//
+// Edits work on the tree, so each candidate prints as PTX, but most are meaningless: they read a register whose
+// definition has gone, or leave a barrier without partners. No edit guards against that. The caller's test evaluates
+// each candidate afresh, and rejects one that is undefined.
+//
+// The invariant is that shrinker.best always fails. A candidate is a copy that shares all that the edit leaves alone,
+// so a rejected one needs no undoing.
 
 // shrink returns a program that no single edit makes smaller while it still fails.
 func shrink(p *Program, fails func(*Program) bool) *Program {

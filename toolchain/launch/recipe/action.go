@@ -156,7 +156,8 @@ func (p *planner) planLaunch(s *step, message *recipepb.Launch) error {
 	operands, sizes := make([]*operand, len(message.Arg)), make([]int, len(message.Arg))
 	for i, arg := range message.Arg {
 		var err error
-		if operands[i], err = p.planOperand(fmt.Sprintf("argument %d", i+1), arg); err != nil {
+		operands[i], err = p.planOperand(fmt.Sprintf("argument %d", i+1), arg)
+		if err != nil {
 			return err
 		}
 		sizes[i] = operands[i].size()
@@ -166,7 +167,8 @@ func (p *planner) planLaunch(s *step, message *recipepb.Launch) error {
 		args := make([]any, len(operands))
 		for i, o := range operands {
 			var err error
-			if args[i], err = o.bytes(); err != nil {
+			args[i], err = o.bytes()
+			if err != nil {
 				return fmt.Errorf("argument %d: %w", i+1, err)
 			}
 		}

@@ -48,7 +48,8 @@ func (p *planner) planArray(data *recipepb.Data, at *operand) (array, error) {
 	}
 	var file []byte
 	if data.File != "" {
-		if typ, file, err = p.readArray(data.File, typ); err != nil {
+		typ, file, err = p.readArray(data.File, typ)
+		if err != nil {
 			return array{}, err
 		}
 	}
@@ -123,7 +124,8 @@ func (p *planner) readArray(name string, typ launch.Type) (launch.Type, []byte, 
 	file, known := p.files[name]
 	if !known {
 		var err error
-		if file, err = p.inputs.ReadFile(name); err != nil {
+		file, err = p.inputs.ReadFile(name)
+		if err != nil {
 			return 0, nil, err
 		}
 		p.files[name] = file
@@ -156,7 +158,8 @@ func planGenerator(data *recipepb.Data, a array) (generator, error) {
 		elements := make([]uint64, len(data.Values))
 		for i, v := range data.Values {
 			var err error
-			if elements[i], err = a.typ.FromFloat(v); err != nil {
+			elements[i], err = a.typ.FromFloat(v)
+			if err != nil {
 				return nil, fmt.Errorf("values[%d]: %w", i, err)
 			}
 		}

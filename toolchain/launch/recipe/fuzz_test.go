@@ -16,13 +16,16 @@ import (
 
 // FuzzRecipe reads, checks and runs a recipe whose every file has the given contents.
 func FuzzRecipe(f *testing.F) {
-	array := []byte("\x93NUMPY\x01\x00\x39\x00{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }\x00\x00\x80\x3f\x00\x00\x00\x40")
+	array := []byte("\x93NUMPY\x01\x00\x39\x00{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }" +
+		"\x00\x00\x80\x3f\x00\x00\x00\x40")
 	f.Add(`step { name: "x" allocate { file: "x.npy" } }
-		step { launch { kernel: "saxpy" grid: 1 block: [2, 1] shared: 16 arg { i32: 2 } arg { f32: 2 } arg { result: "x" } arg { result: "x" } } }
+		step { launch { kernel: "saxpy" grid: 1 block: [2, 1] shared: 16
+			arg { i32: 2 } arg { f32: 2 } arg { result: "x" } arg { result: "x" } } }
 		step { expect { got { result: "x" offset: 4 } want { values: 6 } rtol: 1e-6 } }`, array)
 	f.Add(`version: 1 argument { name: "n" type: I8 default: "3" } state { type: U64 count: 8 iota { start: 1 step: 2 } }
 		payload { name: "p" file: "p.bin" type: U16 }
-		step { name: "r" repeat { times { argument: "n" } step { name: "s" store { at { loop { base { state: 8 } stride: 8 repeat: "r" } } value { payload: "p" } }
+		step { name: "r" repeat { times { argument: "n" }
+			step { name: "s" store { at { loop { base { state: 8 } stride: 8 repeat: "r" } } value { payload: "p" } }
 			report { name: "w" value { word { at { word { at { state: 8 } } } type: BF16 } } } } } }
 		step { fill { to { symbol: "table" } data { type: F16 random { seed: 1 min: -1 max: 1 } } } }
 		step { copy { from { result: "s" } to { state: 0 } bytes: 2 } report { value { hex: "00ff" } } }

@@ -52,7 +52,8 @@ func parseNPY(file []byte) (launch.Type, []byte, error) {
 		return 0, nil, fmt.Errorf("shape (%s) needs %.0f bytes, and the file has %d", shape[1], size, len(data))
 	}
 	if longAxes > 1 && npyFortran.Match(header) {
-		return 0, nil, errors.New("the array is in Fortran order: save numpy.ascontiguousarray(a), or a.T for its memory order")
+		return 0, nil, errors.New("the array is in Fortran order: " +
+			"save numpy.ascontiguousarray(a), or a.T for its memory order")
 	}
 	if descr[1][0] == '>' {
 		data = bytes.Clone(data)

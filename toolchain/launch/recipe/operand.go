@@ -149,7 +149,8 @@ func (p *planner) planKind(message *recipepb.Operand) (*operand, error) {
 		return lookup(p.payloads, "payload", kind.Payload)
 	case *recipepb.Operand_Symbol:
 		memory, err := p.session.Symbol(kind.Symbol)
-		return addressOf(&buffer{name: fmt.Sprintf("symbol %q", kind.Symbol), size: memory.Size, address: memory.Address}), err
+		name := fmt.Sprintf("symbol %q", kind.Symbol)
+		return addressOf(&buffer{name: name, size: memory.Size, address: memory.Address}), err
 	case *recipepb.Operand_Word:
 		return p.planWord(kind.Word)
 	case *recipepb.Operand_Argument:
@@ -218,7 +219,8 @@ func (p *planner) planLoop(loop *recipepb.Loop) (*operand, error) {
 	base := constant(launch.U32, 0)
 	if loop.Base != nil {
 		var err error
-		if base, err = p.planOperand("base", loop.Base); err != nil {
+		base, err = p.planOperand("base", loop.Base)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -76,7 +76,8 @@ func Prepare(recipe *recipepb.Recipe, session *launch.Session, inputs Inputs) (*
 		}
 	}
 	var err error
-	if p.plan.steps, err = p.planSteps(recipe.Step); err != nil {
+	p.plan.steps, err = p.planSteps(recipe.Step)
+	if err != nil {
 		return nil, err
 	}
 	return p.plan, nil

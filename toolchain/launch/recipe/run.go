@@ -101,7 +101,9 @@ func (p *Plan) repeat(ctx context.Context, body []*step, times uint32) error {
 }
 
 func (p *Plan) runStep(ctx context.Context, s *step) error {
-	record := &telemetrypb.Record{Version: recordVersion, Step: s.name, Action: s.action, Iteration: slices.Clone(p.iteration)}
+	record := &telemetrypb.Record{
+		Version: recordVersion, Step: s.name, Action: s.action, Iteration: slices.Clone(p.iteration),
+	}
 	if p.observer.Starting != nil {
 		p.observer.Starting(s.name, p.iteration, p.times)
 	}
@@ -113,7 +115,8 @@ func (p *Plan) runStep(ctx context.Context, s *step) error {
 	record.StartUs, record.DurationUs = microseconds(start), microseconds(time.Since(p.began)-start)
 	s.ran = err == nil
 	if _, mismatch := errors.AsType[*launch.Mismatch](err); err == nil || mismatch {
-		if reportErr := s.recordReports(record); err == nil {
+		reportErr := s.recordReports(record)
+		if err == nil {
 			err = reportErr
 		}
 	}

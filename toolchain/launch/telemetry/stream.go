@@ -111,7 +111,9 @@ func (t *trace) Add(record *telemetrypb.Record) {
 		t.hasGPUTrack = true
 	}
 	// The GPU's clock gives only a length. The step ends when the kernel does.
-	event.Name, event.Thread, event.Duration = record.Kernel, gpuTrack, min(*record.GpuUs, record.DurationUs)
+	event.Name = record.Kernel
+	event.Thread = gpuTrack
+	event.Duration = min(*record.GpuUs, record.DurationUs)
 	event.Start += record.DurationUs - event.Duration
 	t.event(event)
 }
