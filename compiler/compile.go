@@ -17,6 +17,9 @@ import (
 
 // Compile links the sources as one program and compiles its kernels.
 func Compile(ctx context.Context, sources []Source, options Options) (*Result, error) {
+	if err := options.Target.Validate(); err != nil {
+		return nil, err
+	}
 	if err := options.Debug.validate(); err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func (s signature) run(t *testing.T, session *launch.Session, name string, arch 
 			t.Errorf("%v: parameter %d ends in %#x, and reads as %#x", s, i, last, got[:3])
 		}
 		align := p.align
-		if arch.SM < 90 && s.packedSize() > cubin.MaxSmallParamSize {
+		if arch.LargeParamOffset != arch.ParamOffset && s.packedSize() > cubin.MaxSmallParamSize {
 			align = min(align, 128) // all that 0x1a80 has
 		}
 		if got[3]%uint32(align) != 0 {
@@ -168,7 +168,7 @@ func TestParametersLieWherePtxasPutsThem(t *testing.T) {
 			}
 			// Where padding alone takes a list over the limit, ptxas's code for sm_8x contradicts its container.
 			kernel := module.Kernel(name)
-			if arch.SM >= 90 || kernel.LargeParams || kernel.ParamSize() <= cubin.MaxSmallParamSize {
+			if arch.LargeParamOffset == arch.ParamOffset || kernel.LargeParams || kernel.ParamSize() <= cubin.MaxSmallParamSize {
 				s.run(t, session, name, arch)
 			}
 		}

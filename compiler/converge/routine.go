@@ -152,7 +152,7 @@ func (p *Pass) buildRoutine(k kind) routine {
 // meet waits for the lanes of a mask and runs their collective. It returns the instruction that has the results.
 func meet(e *ir.Emitter, k kind, mask ir.Value, args []ir.Arg) ir.Value {
 	var mode sass.Mods
-	if e.Target.SM >= 90 {
+	if e.Target.CollectiveWarpSync {
 		mode = sass.SyncCollective
 	} else if k.exclusive() {
 		mode = sass.SyncExclusive

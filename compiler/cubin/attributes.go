@@ -56,10 +56,11 @@ func (w *writer) fillAttributes() {
 
 func (w *writer) appendKernelAttributes(b *attributeBuffer, k *Kernel, place *kernelPlace, externs []uint32) {
 	b.sized(attrAPIVersion, toolkitVersion)
-	if w.hopper {
+	if w.Target.Container.HopperWorkaround {
 		b.sized(attrHopperWorkaround, 8)
 		b.short(formatHalf, attrSparseMMAMask, 0)
-	} else if w.Target.SM < 89 {
+	}
+	if w.Target.Container.AmpereWorkaround {
 		b.short(formatNone, attrAmpereWorkaround, 0)
 	}
 	if len(k.Params) > 0 {

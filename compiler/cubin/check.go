@@ -16,6 +16,9 @@ func (m *Module) check() error {
 	if m.Target == nil {
 		return errors.New("the module has no target")
 	}
+	if err := m.Target.Validate(); err != nil {
+		return err
+	}
 	if len(m.Addresses)*8 > bankSize {
 		return fmt.Errorf("%d addresses of variables and system functions: the limit is %d", len(m.Addresses), bankSize/8)
 	}

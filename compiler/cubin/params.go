@@ -24,8 +24,6 @@ const (
 	MaxSmallParamSize = 4352
 )
 
-const largeParamBase = 0x1a80
-
 // Param is a kernel parameter. Its offset counts from ParamBase.
 type Param struct {
 	Offset, Size int
@@ -78,8 +76,8 @@ func AreLargeParams(declared []DeclaredParam) bool {
 // LayOutParams places a list in the small or the large form.
 func LayOutParams(t *target.Target, declared []DeclaredParam, large bool) ParamLayout {
 	layout := ParamLayout{LargeParams: large, ParamStart: paramBase(t, large)}
-	if layout.ParamStart == largeParamBase {
-		layout.ParamOrigin = largeParamBase
+	if layout.ParamStart != int(t.ParamOffset) { // large parameters have a place of their own
+		layout.ParamOrigin = layout.ParamStart
 	}
 	end := 0
 	for i := range declared {
@@ -101,8 +99,8 @@ func (p *DeclaredParam) offsetAfter(end, address int) int {
 }
 
 func paramBase(t *target.Target, large bool) int {
-	if large && t.SM < 90 {
-		return largeParamBase
+	if large {
+		return int(t.LargeParamOffset)
 	}
 	return int(t.ParamOffset)
 }

@@ -134,7 +134,7 @@ func (k *Kernel) ListInstructions(t *target.Target, insts []sass.Inst, roleOf fu
 		case sass.EXIT:
 			k.ExitOffsets = append(k.ExitOffsets, offset)
 		case sass.S2R, sass.S2UR:
-			k.ReadsBlockZ = k.ReadsBlockZ || t.SM < 90 && in.Args[1] == sass.Special(sass.SRCtaIDZ)
+			k.ReadsBlockZ = k.ReadsBlockZ || t.Container.ListsBlockZ && in.Args[1] == sass.Special(sass.SRCtaIDZ)
 		}
 		role := roleOf(i)
 		if role.Syscall {

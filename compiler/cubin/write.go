@@ -12,7 +12,6 @@ func Write(m *Module) ([]byte, error) {
 	}
 	w := writer{
 		Module:    m,
-		hopper:    m.Target.SM >= 90,
 		kernels:   make([]kernelPlace, len(m.Kernels)),
 		variables: make([]int, len(m.Variables)),
 		symbolOf:  make(map[string]uint32, len(m.Kernels)+len(m.Variables)),
@@ -37,7 +36,7 @@ func Write(m *Module) ([]byte, error) {
 	if m.Target.Specific {
 		flags |= flagSpecificABI7
 	}
-	out, err := w.finish(flags, w.hopper)
+	out, err := w.finish(flags, m.Target.Container.HeadersFirst)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +47,6 @@ func Write(m *Module) ([]byte, error) {
 type writer struct {
 	*Module
 	container
-	hopper bool
 
 	kernels   []kernelPlace
 	variables []int // each one's offset in its section
@@ -110,7 +108,9 @@ func (w *writer) relocated() [4]*dataSection {
 }
 
 // needsAddend says whether a relocation goes in a RELA section.
-func (w *writer) needsAddend(r Relocation) bool { return w.hopper || r.Addend != 0 }
+func (w *writer) needsAddend(r Relocation) bool {
+	return w.Target.Container.AlwaysAddends || r.Addend != 0
+}
 
 // addSections creates every section, in the order and with the segments that NVIDIA's tools give them.
 func (w *writer) addSections() {
@@ -123,7 +123,7 @@ func (w *writer) addSections() {
 		w.kernels[i].info = w.addSection(nameKernelInfo, w.Kernels[i].Name, outSection{kind: sectionInfo, flags: flagInfoLink, align: 4, link: symbolsIndex})
 	}
 	w.callGraph = w.addSection(".nv.callgraph", "", outSection{kind: sectionCallGraph, align: 4, entrySize: 8, link: symbolsIndex})
-	if !w.hopper {
+	if w.Target.Container.RelocationActions {
 		// The sm_8x loader is told where an instruction keeps a constant's offset (17 bits at 37) and bank (5 bits at 54).
 		actions := []byte{0x73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 17, 37, 0, 5, 54}
 		w.addSection(".nv.rel.action", "", outSection{kind: sectionRelocActions, align: 8, entrySize: 8, data: actions})
@@ -133,7 +133,7 @@ func (w *writer) addSections() {
 	}
 
 	constant, code := uint32(segmentRead), uint32(segmentRead|segmentExecute)
-	if !w.hopper {
+	if w.Target.Container.ExecutableConstants {
 		constant = code
 	}
 	w.addData(&w.bank4, sectionProgbits, flagAlloc, constant)
@@ -143,7 +143,7 @@ func (w *writer) addSections() {
 			w.kernels[i].bank2 = w.addSection(nameBank2, k.Name, outSection{kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 16, data: k.Constants, permissions: constant})
 		}
 	}
-	if !w.hopper {
+	if !w.Target.Container.ParamBanksLast {
 		w.addParamBanks(constant)
 	}
 	for i := range w.Kernels {
@@ -160,7 +160,7 @@ func (w *writer) addSections() {
 				outSection{kind: sectionNobits, flags: flagAlloc | flagWrite | flagInfoLink, align: 16, size: size, permissions: segmentRead | segmentWrite})
 		}
 	}
-	if w.hopper {
+	if w.Target.Container.ParamBanksLast {
 		w.addParamBanks(constant)
 	}
 }
@@ -213,7 +213,7 @@ func (w *writer) addSymbols() error {
 		}
 		place.symbol = w.symbolOf[k.Name]
 		text.info = place.symbol
-		if !w.hopper {
+		if w.Target.Container.RegistersInSection {
 			text.info |= uint32(k.Registers) << 24
 		}
 	}

@@ -39,7 +39,7 @@ func (e *Emitter) terminate(b, next ir.BlockID) {
 
 func (e *Emitter) branchIfAbsent(mask sass.Operand, to ir.BlockID) {
 	lanes := sass.UR(abi.MemberMask)
-	if mask == sass.Imm(math.MaxUint32) && e.f.Target.SM < 90 {
+	if mask == sass.Imm(math.MaxUint32) && e.f.Target.FullMaskInURZ {
 		lanes = sass.URZ.With(sass.Not)
 	} else {
 		e.moveOperand(lanes, mask)

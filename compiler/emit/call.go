@@ -65,7 +65,7 @@ func (e *Emitter) callSystem(offset uint32) {
 	e.add(sass.LDC, sass.B64, callee, sass.Const(target.AddressBank, offset))
 	readsPC := e.here()
 	e.add(sass.LEPC, 0, low)
-	if e.f.Target.SM >= 90 {
+	if e.f.Target.LEPCTakesTarget {
 		back := e.newLabel()
 		e.refer(laterTargetSlot, back)
 		e.add(sass.CALL, sass.Absolute, absent, callee)

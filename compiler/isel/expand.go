@@ -124,7 +124,7 @@ func (s *Selector) windowBase(w ir.Window) halves {
 }
 
 // isLowWord reports whether an address in the window is the low word of its generic address.
-func (s *Selector) isLowWord(w ir.Window) bool { return w == ir.SharedWindow && s.Target.SM >= 90 }
+func (s *Selector) isLowWord(w ir.Window) bool { return w == ir.SharedWindow && s.Target.HasClusters }
 
 // expandNarrow returns the value that stands for v, which is no wider than a word.
 func (s *Selector) expandNarrow(v ir.Value) ir.Value {

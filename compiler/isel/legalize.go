@@ -126,7 +126,7 @@ func (s *Selector) takesBankOperand(v ir.Value, slot *sass.Slot) bool {
 	if !slot.Kinds.Has(sass.KindConst) {
 		return false
 	}
-	if s.Target.SM < 90 {
+	if s.Target.ConstantsInEveryPipe {
 		return true
 	}
 	op := s.Op(v).Sass()

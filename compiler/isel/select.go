@@ -22,7 +22,7 @@ func (s *Selector) SelectAll() {
 			}
 			if op := s.Op(v); op > ir.Copy && op < ir.Call {
 				s.selectOne(v)
-			} else if op.Is(sass.LDS) || op.Is(sass.STS) || op.Is(sass.ATOMS) && s.Target.SM < 90 {
+			} else if op.Is(sass.LDS) || op.Is(sass.STS) || op.Is(sass.ATOMS) && s.Target.ScalesSharedAtomics {
 				s.scaleAddress(v)
 			}
 			kept--

@@ -11,12 +11,6 @@ import (
 // generic is the state space of a generic address.
 const generic = ptx.ModNone
 
-// Places in bank 0 of generic addresses: that of the bank itself, and on sm_90 that of the parameters.
-const (
-	bankWindowOffset  = 0x40
-	paramWindowOffset = 0x198
-)
-
 var windows = [...]ir.Window{ptx.ModShared: ir.SharedWindow, ptx.ModLocal: ir.LocalWindow, ptx.ModConst: ir.ConstWindow}
 
 func isWide(space ptx.Mod) bool { return space == generic || space == ptx.ModGlobal }
@@ -53,7 +47,7 @@ func (l *Lowerer) paramSpace(space ptx.Mod) ptx.Mod {
 // sm_90 the blocks of a cluster share one space, in which an address has its block's rank in the top byte.
 func (l *Lowerer) findSharedMemory() {
 	l.sharedBase = l.imm(0)
-	if l.isHopper() {
+	if l.target.HasClusters {
 		l.sharedBase = l.shift(ir.Shl, l.readSpecial(sass.SRCgaCtaID), target.ClusterRankShift)
 	}
 }
@@ -92,10 +86,10 @@ func (l *Lowerer) sharedAddress(i int) ir.Value {
 // paramWindow returns the generic address of .param address zero.
 func (l *Lowerer) paramWindow() ir.Value {
 	origin := int64(l.unit.ParamOrigin)
-	if l.isHopper() {
-		return l.offset(l.constPair(target.ParamBank, paramWindowOffset), origin-int64(l.unit.ParamStart))
+	if l.target.ParamWindowAtParams {
+		origin -= int64(l.unit.ParamStart)
 	}
-	return l.offset(l.constPair(target.ParamBank, bankWindowOffset), origin)
+	return l.offset(l.constPair(target.ParamBank, l.target.ParamWindowOffset), origin)
 }
 
 // paramInBank returns the offset in bank 0 of a .param address.
@@ -170,7 +164,7 @@ func (l *Lowerer) isWithin(address, start ir.Value, size int) ir.Value {
 
 func (l *Lowerer) isConstant(address ir.Value) ir.Value {
 	data := cubin.Module{Variables: l.program.Variables}
-	return l.isWithin(address, l.constPair(target.ParamBank, l.options.Target.ConstWindowOffset), data.ConstSize())
+	return l.isWithin(address, l.constPair(target.ParamBank, l.target.ConstWindowOffset), data.ConstSize())
 }
 
 func (l *Lowerer) isKernelParameter(address ir.Value) ir.Value {

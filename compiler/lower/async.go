@@ -66,7 +66,7 @@ const (
 
 func (l *Lowerer) mbarrierInit() {
 	address, count := l.sharedAddress(0), l.word(1)
-	if !l.isHopper() {
+	if !l.target.HasSyncUnit {
 		restart, current := l.sub(l.imm(restartMarker), count), l.sub(l.imm(signBit), count)
 		// The cubin lists each initialization, so two must not merge into one store.
 		l.b.Mark(l.access(sass.STS, sass.B64, noResult, address, restart, current), ir.Volatile)
@@ -98,7 +98,7 @@ func (l *Lowerer) forEachAddress(address ir.Value, body func(ofLeader func(ir.Va
 
 // mbarrierInval has nothing to do on sm_8x, where an mbarrier is plain memory.
 func (l *Lowerer) mbarrierInval() {
-	if l.isHopper() {
+	if l.target.HasSyncUnit {
 		l.access(sass.SYNCSInval, 0, noResult, l.sharedAddress(0))
 	}
 }
@@ -109,7 +109,7 @@ func (l *Lowerer) mbarrierArrive() {
 	if len(l.args) > 2 {
 		count = l.word(2)
 	}
-	if l.isHopper() {
+	if l.target.HasSyncUnit {
 		l.define(l.arriveByUnit(address, count, pick(drops, sass.OptOut, 0)))
 		return
 	}
@@ -148,7 +148,7 @@ func (l *Lowerer) mbarrierTestWait() {
 	} else {
 		phase = l.high(l.sourceAs(2, ptx.B64))
 	}
-	if l.isHopper() {
+	if l.target.HasSyncUnit {
 		complete = l.b.Mark(l.access(sass.SYNCSPhase, 0, firstResult, address, phase), ir.Volatile)
 	} else {
 		complete = l.isNegative(l.xor(l.b.Mark(l.access(sass.LDS, 0, firstResult, l.offset(address, 4)), ir.Volatile), phase))
@@ -159,7 +159,7 @@ func (l *Lowerer) mbarrierTestWait() {
 
 func (l *Lowerer) mbarrierPendingCount() {
 	counted := l.mask(l.high(l.sourceAs(1, ptx.B64)), signBit-1)
-	if l.isHopper() {
+	if l.target.HasSyncUnit {
 		l.define(l.sub(l.imm(countRange90), l.shift(ir.ShrU, counted, pendingShift)))
 	} else {
 		l.define(l.sub(l.imm(signBit), counted))
@@ -173,10 +173,10 @@ func (l *Lowerer) cpAsyncArrive() {
 	address, expects := l.sharedAddress(0), !l.has(ptx.ModNoinc)
 	var mods sass.Mods
 	switch {
-	case l.isHopper() && expects:
+	case l.target.HasSyncUnit && expects:
 		l.access(sass.SYNCSArrive, sass.ArriveA0T1|sass.Alt, noResult, address)
 		mods = sass.CountTransactions
-	case l.isHopper():
+	case l.target.HasSyncUnit:
 		mods = sass.CountArrivals
 	case expects:
 		l.access(sass.ATOMS, sass.AtomAdd, noResult, l.offset(address, 4), l.imm(allOnes))

@@ -124,7 +124,7 @@ func (l *Lowerer) isNative(mode sass.Mods, space ptx.Mod) bool {
 	case l.typ.Bits() == 16:
 		return false
 	case l.typ.IsFloat():
-		return space == ptx.ModGlobal && mode == sass.AtomAdd && (l.typ != ptx.BF16x2 || l.isHopper())
+		return space == ptx.ModGlobal && mode == sass.AtomAdd && (l.typ != ptx.BF16x2 || l.target.HasBF16Atomics)
 	}
 	return space == ptx.ModGlobal || l.typ.Bits() == 32 || mode == sass.AtomExch || mode == sass.AtomCAS
 }

@@ -44,7 +44,7 @@ func libraryCallee(routine *library.Func) callee {
 func (l *Lowerer) startCalls() {
 	kernel := l.calleeAt(0)
 	l.out.Reset()
-	l.out.Add(kernel.Symbol.Name, l.options.Target)
+	l.out.Add(kernel.Symbol.Name, l.target)
 	l.outlined = append(l.outlined[:0], kernel)
 	l.outlinedAt = ir.Zeroed(l.outlinedAt, len(l.unit.Funcs))
 	l.inlineBudget = inlineAllowance
@@ -70,7 +70,7 @@ func (l *Lowerer) outline(c callee) int32 {
 	}
 	at := int32(len(l.outlined))
 	l.outlined = append(l.outlined, c)
-	l.out.Add(pick(c.dispatches != nil, "dispatch", c.Symbol.Name), l.options.Target)
+	l.out.Add(pick(c.dispatches != nil, "dispatch", c.Symbol.Name), l.target)
 	if c.linked != nil {
 		l.outlinedAt[c.index] = at
 	}

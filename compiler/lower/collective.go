@@ -66,7 +66,7 @@ func (l *Lowerer) barrier() {
 		l.result.Barriers = namedBarriers
 	}
 	aligned := isAligned(*l.in)
-	if mode == sass.BarSync && !aligned && !l.isHopper() {
+	if mode == sass.BarSync && !aligned && l.target.UnalignedBarBlocks {
 		mode |= sass.Alt // as in ptxas, it blocks at once
 	}
 	v := l.machine(sass.BAR, mode, noResult, plain(id), plain(count), plain(vote))

@@ -65,7 +65,7 @@ func (l *Lowerer) floatToInteger(v ir.Value, to, from ptx.Type) ir.Value {
 func (l *Lowerer) integerToFloat(v ir.Value, to, from ptx.Type) ir.Value {
 	rounding := roundings[l.in.Round]
 	fast := to == ptx.F32 && from.Bits() == 32 && (rounding == sass.RoundN || rounding == sass.RoundZ)
-	op := pick(fast && l.options.Target.SM >= 86, sass.I2FP, sass.I2F)
+	op := pick(fast && l.target.HasI2FP, sass.I2FP, sass.I2F)
 	return l.compute(op, conversion(to, from)|rounding, plain(v))
 }
 

@@ -13,4 +13,4 @@ const (
 	variantsPerForm = 4
 )
 
-var formTargets = []*target.Target{target.SM80, target.SM86, target.SM89, target.SM90}
+var formTargets = target.Distinct()

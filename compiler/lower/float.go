@@ -108,7 +108,7 @@ func (l *Lowerer) floatMinMax(isMin bool) {
 		return
 	}
 	mods := formatMods(l.typ) | l.ftz() | l.modIf(ptx.ModNaN, sass.NaN)
-	native := l.options.Target.SM >= 86
+	native := l.target.HasXorSign
 	if native {
 		mods |= l.modIf(ptx.ModXorsign, sass.XorSign)
 	}

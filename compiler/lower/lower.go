@@ -45,6 +45,7 @@ type Lowerer struct {
 	loader link.Loader
 
 	options Options
+	target  *target.Target
 	program *link.Program
 	unit    *link.Unit
 	out     *ir.Unit
@@ -101,7 +102,9 @@ func (l *Lowerer) Kernel(program *link.Program, kernel *link.Symbol, options Opt
 	if err != nil {
 		return Result{}, err
 	}
-	l.options, l.program, l.unit, l.out, l.err = options, program, unit, out, nil
+	l.options, l.target = options, options.Target
+	l.program, l.unit = program, unit
+	l.out, l.err = out, nil
 	l.result = Result{Facts: unit.Facts, Lines: append(l.result.Lines[:0], Line{})}
 	l.lineBases = ir.Zeroed(l.lineBases, len(unit.Funcs))
 	l.startCalls()
@@ -239,9 +242,7 @@ func (l *Lowerer) unsupported() {
 			form += t.String()
 		}
 	}
-	l.fail("this form of %s is not supported on %s", form, l.options.Target.Name)
+	l.fail("this form of %s is not supported on %s", form, l.target.Name)
 }
 
 func (l *Lowerer) has(m ptx.Mod) bool { return l.in.Mods.Has(m) }
-
-func (l *Lowerer) isHopper() bool { return l.options.Target.SM >= 90 }

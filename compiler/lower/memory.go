@@ -67,7 +67,7 @@ func (l *Lowerer) scope() sass.Mods {
 // for some loads, so no access asks for more there.
 func (l *Lowerer) prefetchSize() sass.Mods {
 	size := l.choose(prefetches)
-	if size == sass.Prefetch256 && l.options.Target.SM == 80 {
+	if size == sass.Prefetch256 && !l.target.Prefetches256 {
 		return sass.Prefetch128
 	}
 	return size
@@ -184,7 +184,7 @@ func (l *Lowerer) release() {
 // acquire orders later accesses after this one, if the instruction asks for it.
 func (l *Lowerer) acquire(space ptx.Mod) {
 	if l.has(ptx.ModAcquire) || l.has(ptx.ModAcqRel) {
-		l.awaitAccesses(l.scope() != sass.ScopeSM && (isWide(space) || l.isHopper()))
+		l.awaitAccesses(l.scope() != sass.ScopeSM && (isWide(space) || l.target.HasClusters))
 	}
 }
 
@@ -206,13 +206,13 @@ func (l *Lowerer) memoryBarrier(kind, scope sass.Mods) {
 		l.machine(sass.MEMBAR, kind|sass.ScopeCTA, noResult)
 		return
 	}
-	if l.isHopper() {
+	if l.target.HasSyncUnit {
 		// ptxas adds this one in code that uses mbarriers, which have a unit of their own on sm_90.
 		l.machine(sass.MEMBAR, sass.FenceAll|sass.ScopeCTA, noResult)
 	}
 	l.machine(sass.MEMBAR, kind|scope, noResult)
 	l.machine(sass.ERRBAR, 0, noResult)
-	if l.isHopper() {
+	if l.target.HasClusters {
 		l.machine(sass.CGAERRBAR, 0, noResult)
 	}
 }

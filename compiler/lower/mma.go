@@ -109,11 +109,11 @@ func (l *Lowerer) multiply(p *product) fragment {
 		return l.tensorOp(sass.DMMA, roundings[l.in.Round], p)
 	case p.aType.IsFloat():
 		return l.tensorOp(sass.HMMA, conversion(p.sum, p.aType), p)
-	case p.aType == ptx.B1 && l.has(ptx.ModXor) && l.isHopper():
+	case p.aType == ptx.B1 && l.has(ptx.ModXor) && !l.target.HasXorMMA:
 		return l.countDifferences(p)
 	case p.aType == ptx.B1:
 		return l.tensorOp(sass.BMMA, l.modIf(ptx.ModXor, sass.BoolXor), p)
-	case p.aType.Bits() == 4 && l.isHopper():
+	case p.aType.Bits() == 4 && !l.target.HasNibbleMMA:
 		return l.multiplyNibbles(p)
 	}
 	return l.tensorOp(sass.IMMA, factorTypes(p)|l.modIf(ptx.ModSatfinite, sass.Sat), p)

@@ -7,13 +7,6 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-// Places in bank 0 that every target shares.
-const (
-	gridIDOffset         = 0x30
-	smCountOffset        = 0x10c
-	reservedSharedOffset = 0x114 // bytes of shared memory that the system takes
-)
-
 var laneRegisters = [ptx.NumSregs]sass.SpecialReg{
 	ptx.SregLaneid: sass.SRLaneID, ptx.SregLanemaskEq: sass.SREqMask, ptx.SregLanemaskLe: sass.SRLeMask,
 	ptx.SregLanemaskLt: sass.SRLtMask, ptx.SregLanemaskGe: sass.SRGeMask, ptx.SregLanemaskGt: sass.SRGtMask,
@@ -30,11 +23,6 @@ func (l *Lowerer) readSpecial(r sass.SpecialReg) ir.Value {
 }
 
 func (l *Lowerer) launchValue(offset uint32) ir.Value { return l.b.ConstBank(target.ParamBank, offset) }
-
-// byGeneration returns the word of bank 0 that sm_8x keeps at one place and sm_90 at another.
-func (l *Lowerer) byGeneration(ampere, hopper uint32) ir.Value {
-	return l.launchValue(pick(l.isHopper(), hopper, ampere))
-}
 
 // special reads component or number n of a special register.
 func (l *Lowerer) special(r ptx.Sreg, n uint32) ir.Value {
@@ -66,17 +54,17 @@ func (l *Lowerer) special(r ptx.Sreg, n uint32) ir.Value {
 	case ptx.SregWarpid:
 		return l.mask(l.shift(ir.ShrU, l.b.Mark(l.readSpecial(sass.SRVirtID), ir.Volatile), 8), 0x7f)
 	case ptx.SregNwarpid:
-		return l.imm(uint32(l.options.Target.MaxWarpsPerSM))
+		return l.imm(uint32(l.target.MaxWarpsPerSM))
 	case ptx.SregSmid:
 		return l.b.Mark(l.readSpecial(sass.SRVirtualSMID), ir.Volatile)
 	case ptx.SregNsmid:
-		return l.launchValue(smCountOffset)
+		return l.launchValue(target.SMCountOffset)
 	case ptx.SregGridid:
-		return l.constPair(target.ParamBank, gridIDOffset)
+		return l.constPair(target.ParamBank, target.GridIDOffset)
 	case ptx.SregEnvreg:
-		return l.byGeneration(0x88+4*n, 0x40+4*n)
+		return l.launchValue(l.target.EnvRegOffset + 4*n)
 	case ptx.SregCurrentGraphExec:
-		return l.constPair(target.ParamBank, pick[uint32](l.isHopper(), 0x190, 0x130))
+		return l.constPair(target.ParamBank, l.target.GraphExecOffset)
 	case ptx.SregDynamicSmemSize:
 		return l.launchValue(target.DynamicSharedOffset)
 	}
@@ -89,13 +77,13 @@ func (l *Lowerer) sharedLayout(r ptx.Sreg) ir.Value {
 	l.result.ReservedShared = l.result.ReservedShared || r != ptx.SregTotalSmemSize
 	switch {
 	case r == ptx.SregReservedSmemOffsetEnd:
-		return l.byGeneration(0x120, 0x68)
+		return l.launchValue(l.target.ReservedSharedOffset)
 	case r == ptx.SregReservedSmemOffset1:
-		return l.byGeneration(0x124, 0x6c)
-	case r != ptx.SregTotalSmemSize && l.isHopper():
-		return l.imm(pick(r == ptx.SregReservedSmemOffsetCap, l.options.Target.SharedBase, 0))
+		return l.launchValue(l.target.ReservedSharedOffset + 4)
+	case r != ptx.SregTotalSmemSize && l.target.SystemSharedFirst:
+		return l.imm(pick(r == ptx.SregReservedSmemOffsetCap, l.target.SharedBase, 0))
 	case r == ptx.SregReservedSmemOffsetCap:
 		return l.readSpecial(sass.SRSharedSize)
 	}
-	return l.sub(l.readSpecial(sass.SRSharedSize), l.launchValue(reservedSharedOffset))
+	return l.sub(l.readSpecial(sass.SRSharedSize), l.launchValue(target.SystemSharedOffset))
 }

@@ -1,15 +1,19 @@
 package sass
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
 
 // builder expands a table entry into forms. An entry declares slots and fields in order, and then
 // emits one form or more; restart begins another variant with the same slots.
 type builder struct {
-	info    *Info
-	op      Op
-	gen     generation
-	code    uint16
-	uniform bool
+	info     *Info
+	op       Op
+	encoding target.Encoding
+	code     uint16
+	uniform  bool
 
 	cur   form
 	slots int
@@ -36,7 +40,9 @@ func (b *builder) restart() {
 	b.cur, b.slots, b.ports = form{}, 0, [PortC + 1]int{}
 }
 
-func (b *builder) hopper() bool { return b.gen >= genSM90 }
+// from and until report whether the encoding being built is e or a later one, and e or an earlier one.
+func (b *builder) from(e target.Encoding) bool  { return b.encoding >= e }
+func (b *builder) until(e target.Encoding) bool { return b.encoding <= e }
 
 // files returns the kinds of the operation's own registers and predicates.
 func (b *builder) files() (reg, pred Kind) {

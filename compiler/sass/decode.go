@@ -52,9 +52,8 @@ func unknownWord(t *target.Target, w Word) error {
 
 // decode fills in, which must be zero.
 func decode(t *target.Target, w Word, index int, in *Inst) bool {
-	gen := generationOf(t)
 	for _, op := range opsByCode()[w[0]&opcodeMask] {
-		info := op.infoAt(gen)
+		info := op.InfoFor(t)
 		for _, f := range info.forms {
 			if w[0]&^f.free[0] != f.fixed[0] || w[1]&^f.free[1] != f.fixed[1] {
 				continue

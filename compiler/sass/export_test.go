@@ -95,4 +95,4 @@ func (p *place) random(rng *rand.Rand) Operand {
 }
 
 // Expand works out an operation's forms afresh.
-func Expand(op Op, t *target.Target) { op.expand(generationOf(t)) }
+func Expand(op Op, t *target.Target) { op.expand(t.Encoding) }

@@ -97,47 +97,46 @@ var selections = [...][4]OperandFlags{
 
 const selectionFlags = ^(Neg | Abs | Not)
 
-// generation indexes the targets that differ in their instructions.
-type generation uint8
-
+// The encodings, by the short names that the table uses.
 const (
-	genSM80 generation = iota
-	genSM86
-	genSM89
-	genSM90
-	numGenerations
+	sm80 = target.EncodingSM80
+	sm86 = target.EncodingSM86
+	sm89 = target.EncodingSM89
+	sm90 = target.EncodingSM90
 )
 
-func generationOf(t *target.Target) generation {
-	switch {
-	case t.SM < 86:
-		return genSM80
-	case t.SM < 89:
-		return genSM86
-	case t.SM < 90:
-		return genSM89
+// lifetime is a run of encodings, both ends included. An end that is zero is open.
+type lifetime struct{ from, until target.Encoding }
+
+func (l lifetime) includes(e target.Encoding) bool {
+	return e > 0 && e >= l.from && (l.until == 0 || e <= l.until)
+}
+
+// nearest returns e, or the end of the run that e lies beyond.
+func (l lifetime) nearest(e target.Encoding) target.Encoding {
+	if l.until != 0 {
+		e = min(e, l.until)
 	}
-	return genSM90
+	return max(e, l.from)
 }
 
 // infos caches each table entry's expansion, so that a process pays only for the operations it meets.
-var infos [numGenerations][NumOps]atomic.Pointer[Info]
+var infos [target.NumEncodings][NumOps]atomic.Pointer[Info]
 
-func (op Op) infoAt(gen generation) *Info {
-	if info := infos[gen][op].Load(); info != nil {
+func (op Op) infoAt(e target.Encoding) *Info {
+	if info := infos[e][op].Load(); info != nil {
 		return info
 	}
-	return op.expand(gen)
+	return op.expand(e)
 }
 
-func (op Op) expand(gen generation) *Info {
+func (op Op) expand(encoding target.Encoding) *Info {
 	e := &table[op]
 	info := &Info{Flags: e.flags, Space: e.space, name: e.name}
-	absent := e.flags&fromSM86 != 0 && gen < genSM86 || e.flags&fromSM90 != 0 && gen < genSM90
-	if op != Invalid && !absent {
+	if op != Invalid && lifetimes[op].includes(encoding) {
 		info.Slots = make([]Slot, 0, MaxArgs)
-		e.define(&builder{info: info, op: op, gen: gen, code: e.codes[0], uniform: e.flags&UniformPath != 0})
+		e.define(&builder{info: info, op: op, encoding: encoding, code: e.codes[0], uniform: e.flags&UniformPath != 0})
 	}
-	infos[gen][op].CompareAndSwap(nil, info)
-	return infos[gen][op].Load()
+	infos[encoding][op].CompareAndSwap(nil, info)
+	return infos[encoding][op].Load()
 }

@@ -166,7 +166,7 @@ func (p *printer) appendSlot(b []byte, slot int) []byte {
 
 // shownReuse returns the reuse flags that appear in the instruction's text.
 func (s Syntax) shownReuse(in *Inst) uint8 {
-	if in.Yields() || in.Op == R2UR && generationOf(s.Target) < genSM90 {
+	if in.Yields() || in.Op == R2UR && s.Target.Encoding <= sm89 {
 		return 0
 	}
 	return in.Reuse

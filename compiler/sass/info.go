@@ -1,6 +1,10 @@
 package sass
 
-import "github.com/rules-cubin/rules_cubin/compiler/target"
+import (
+	"sync/atomic"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
 
 // Info describes an operation. It must not be modified.
 type Info struct {
@@ -14,17 +18,26 @@ type Info struct {
 	forms []*form
 }
 
-// Info describes the operation on sm_86, or on sm_90 if only that has it. Slot order and widths
+// Info describes the operation on sm_86, or in the nearest encoding that has it. Slot order and widths
 // are the same on every target.
 func (op Op) Info() *Info {
-	if table[op].flags&fromSM90 != 0 {
-		return op.infoAt(genSM90)
+	if info := anyInfos[op].Load(); info != nil {
+		return info
 	}
-	return op.infoAt(genSM86)
+	return op.findInfo()
+}
+
+// anyInfos caches what Info returns.
+var anyInfos [NumOps]atomic.Pointer[Info]
+
+func (op Op) findInfo() *Info {
+	info := op.infoAt(lifetimes[op].nearest(sm86))
+	anyInfos[op].Store(info)
+	return info
 }
 
 // InfoFor describes the operation on one target.
-func (op Op) InfoFor(t *target.Target) *Info { return op.infoAt(generationOf(t)) }
+func (op Op) InfoFor(t *target.Target) *Info { return op.infoAt(t.Encoding) }
 
 // Supported reports whether the target has the operation.
 func (op Op) Supported(t *target.Target) bool { return len(op.InfoFor(t).forms) > 0 }
@@ -103,9 +116,6 @@ const (
 	Branch      // may continue elsewhere than at the next instruction
 	Commutative // the first two sources may be swapped
 	UniformPath // runs once per warp, and its guard is a UP
-
-	fromSM86
-	fromSM90
 )
 
 // Space is the memory that an operation reaches.

@@ -41,7 +41,7 @@ var table = [NumOps]entry{
 	HMUL2:  {"HMUL2", ClassFP16, Commutative, NoSpace, codes{0x32}, defineHMUL2},
 	HFMA2:  {"HFMA2", ClassFP16, Commutative, NoSpace, codes{0x31, 0x35}, defineHFMA2},
 	HMNMX2: {"HMNMX2", ClassFP16, Commutative, NoSpace, codes{0x40}, defineHMNMX2},
-	VHMNMX: {"VHMNMX", ClassALU, Commutative | fromSM90, NoSpace, codes{0x47}, defineHMNMX2},
+	VHMNMX: {"VHMNMX", ClassALU, Commutative, NoSpace, codes{0x47}, defineHMNMX2},
 	HSET2:  {"HSET2", ClassFP16, 0, NoSpace, codes{0x33}, defineHalfCompare},
 	HSETP2: {"HSETP2", ClassFP16, 0, NoSpace, codes{0x34}, defineHalfCompare},
 
@@ -49,9 +49,9 @@ var table = [NumOps]entry{
 	F2I:  {"F2I", ClassXU, 0, NoSpace, codes{0x105, 0x111}, defineF2I},
 	I2F:  {"I2F", ClassXU, 0, NoSpace, codes{0x106, 0x112}, defineI2F},
 	FRND: {"FRND", ClassXU, 0, NoSpace, codes{0x107, 0x113}, defineFRND},
-	I2FP: {"I2FP", ClassALU, fromSM86, NoSpace, codes{0x45}, defineI2FP},
+	I2FP: {"I2FP", ClassALU, 0, NoSpace, codes{0x45}, defineI2FP},
 	F2FP: {"F2FP", ClassALU, 0, NoSpace, codes{0x3e}, defineF2FP},
-	F2IP: {"F2IP", ClassALU, fromSM86, NoSpace, codes{0x43}, defineF2IP},
+	F2IP: {"F2IP", ClassALU, 0, NoSpace, codes{0x43}, defineF2IP},
 	I2I:  {"I2I", ClassALU, 0, NoSpace, codes{0x38}, defineI2I},
 	I2IP: {"I2IP", ClassALU, 0, NoSpace, codes{0x39}, defineI2IP},
 
@@ -76,10 +76,10 @@ var table = [NumOps]entry{
 	IDP:       {"IDP", ClassIMAD, 0, NoSpace, codes{0x26}, defineIDP},
 	VABSDIFF:  {"VABSDIFF", ClassALU, Commutative, NoSpace, codes{0x14}, defineVABSDIFF},
 	VABSDIFF4: {"VABSDIFF4", ClassALU, Commutative, NoSpace, codes{0x15}, defineVABSDIFF},
-	VIADD:     {"VIADD", ClassIMAD, fromSM90, NoSpace, codes{0x36}, defineVIADD},
-	VIMNMX:    {"VIMNMX", ClassALU, Commutative | fromSM90, NoSpace, codes{0x48}, defineVIMNMX},
-	VIMNMX3:   {"VIMNMX3", ClassALU, Commutative | fromSM90, NoSpace, codes{0x0f}, defineVIMNMX},
-	VIADDMNMX: {"VIADDMNMX", ClassALU, fromSM90, NoSpace, codes{0x46}, defineVIMNMX},
+	VIADD:     {"VIADD", ClassIMAD, 0, NoSpace, codes{0x36}, defineVIADD},
+	VIMNMX:    {"VIMNMX", ClassALU, Commutative, NoSpace, codes{0x48}, defineVIMNMX},
+	VIMNMX3:   {"VIMNMX3", ClassALU, Commutative, NoSpace, codes{0x0f}, defineVIMNMX},
+	VIADDMNMX: {"VIADDMNMX", ClassALU, 0, NoSpace, codes{0x46}, defineVIMNMX},
 
 	PLOP3:  {"PLOP3.LUT", ClassALU, 0, NoSpace, codes{0x1c, 0x1f}, definePLOP3},
 	P2R:    {"P2R", ClassPredicate, 0, NoSpace, codes{0x03}, defineP2R},
@@ -87,8 +87,8 @@ var table = [NumOps]entry{
 	S2R:    {"S2R", ClassS2R, 0, NoSpace, codes{0x119}, defineS2R},
 	CS2R:   {"CS2R", ClassCS2R, 0, NoSpace, codes{0x05}, defineCS2R},
 	LEPC:   {"LEPC", ClassCS2R, 0, NoSpace, codes{0x14e}, defineLEPC},
-	RPCMOV: {"RPCMOV.32", ClassCS2R, SideEffects | fromSM90, NoSpace, codes{0x153}, defineRPCMOV},
-	RPCSET: {"RPCMOV.32", ClassCS2R, SideEffects | fromSM90, NoSpace, codes{0x152}, defineRPCSET},
+	RPCMOV: {"RPCMOV.32", ClassCS2R, SideEffects, NoSpace, codes{0x153}, defineRPCMOV},
+	RPCSET: {"RPCMOV.32", ClassCS2R, SideEffects, NoSpace, codes{0x152}, defineRPCSET},
 
 	UIADD3:    {"UIADD3", ClassUniform, UniformPath | Commutative, NoSpace, codes{0x90}, defineIADD3},
 	UIMAD:     {"UIMAD", ClassUniform, UniformPath | Commutative, NoSpace, codes{0xa4}, defineIMAD},
@@ -123,7 +123,7 @@ var table = [NumOps]entry{
 	STG:       {"STG", ClassGlobal, stores, GlobalSpace, codes{0x186}, defineGlobalStore},
 	STL:       {"STL", ClassGlobal, stores, LocalSpace, codes{0x187}, defineWindowStore},
 	STS:       {"STS", ClassShared, stores, SharedSpace, codes{0x188}, defineWindowStore},
-	STSM:      {"STSM.16", ClassShared, stores | Convergent | fromSM90, SharedSpace, codes{0x44}, defineWindowStore},
+	STSM:      {"STSM.16", ClassShared, stores | Convergent, SharedSpace, codes{0x44}, defineWindowStore},
 	ATOM:      {"ATOM", ClassGlobal, updates, GenericSpace, codes{0x18a, 0x18b, 0x1a2}, defineATOM},
 	ATOMG:     {"ATOMG", ClassGlobal, updates, GlobalSpace, codes{0x1a8, 0x1a9, 0x1a3}, defineATOM},
 	ATOMS:     {"ATOMS", ClassShared, updates, SharedSpace, codes{0x18c, 0x18d}, defineATOMS},
@@ -136,13 +136,13 @@ var table = [NumOps]entry{
 	QSPC:      {"QSPC.E", ClassGlobal, 0, GenericSpace, codes{0x1aa}, defineQSPC},
 	MEMBAR:    {"MEMBAR", ClassFence, updates, GenericSpace, codes{0x192}, defineMEMBAR},
 	ERRBAR:    {"ERRBAR", ClassFence, updates, GenericSpace, codes{0x1ab}, defineBare},
-	CGAERRBAR: {"CGAERRBAR", ClassFence, updates | fromSM90, GenericSpace, codes{0x1ab}, defineCGAERRBAR},
-	FENCE:     {"FENCE.VIEW.ASYNC", ClassFence, updates | fromSM90, GenericSpace, codes{0x1c6}, defineFENCE},
+	CGAERRBAR: {"CGAERRBAR", ClassFence, updates, GenericSpace, codes{0x1ab}, defineCGAERRBAR},
+	FENCE:     {"FENCE.VIEW.ASYNC", ClassFence, updates, GenericSpace, codes{0x1c6}, defineFENCE},
 
-	SYNCSArrive: {"SYNCS.ARRIVE.TRANS64", ClassShared, updates | fromSM90, SharedSpace, codes{0x1a7}, defineSYNCSArrive},
-	SYNCSPhase:  {"SYNCS.PHASECHK.TRANS64", ClassShared, updates | fromSM90, SharedSpace, codes{0x1a7}, defineSYNCSPhase},
-	SYNCSExch:   {"SYNCS.EXCH.64", ClassShared, updates | UniformPath | fromSM90, SharedSpace, codes{0x1b2}, defineSYNCSExch},
-	SYNCSInval:  {"SYNCS.CCTL.IV", ClassShared, updates | fromSM90, SharedSpace, codes{0x1b1}, defineSYNCSInval},
+	SYNCSArrive: {"SYNCS.ARRIVE.TRANS64", ClassShared, updates, SharedSpace, codes{0x1a7}, defineSYNCSArrive},
+	SYNCSPhase:  {"SYNCS.PHASECHK.TRANS64", ClassShared, updates, SharedSpace, codes{0x1a7}, defineSYNCSPhase},
+	SYNCSExch:   {"SYNCS.EXCH.64", ClassShared, updates | UniformPath, SharedSpace, codes{0x1b2}, defineSYNCSExch},
+	SYNCSInval:  {"SYNCS.CCTL.IV", ClassShared, updates, SharedSpace, codes{0x1b1}, defineSYNCSInval},
 
 	SHFL:  {"SHFL", ClassShuffle, Convergent, NoSpace, codes{0x189}, defineSHFL},
 	VOTE:  {"VOTE", ClassVote, Convergent, NoSpace, codes{0x06}, defineVOTE},
@@ -167,7 +167,7 @@ var table = [NumOps]entry{
 	BMOV:          {"BMOV.32", ClassBMOV, joins, NoSpace, codes{0x155}, defineBMOV},
 	BMOVToB:       {"BMOV.32", ClassBMOV, joins, NoSpace, codes{0x156}, defineBMOVToB},
 	WARPSYNC:      {"WARPSYNC", ClassBranch, joins, NoSpace, codes{0x148}, defineWARPSYNC},
-	ENDCOLLECTIVE: {"ENDCOLLECTIVE", ClassBranch, joins | fromSM90, NoSpace, codes{0x11b}, defineAlways},
+	ENDCOLLECTIVE: {"ENDCOLLECTIVE", ClassBranch, joins, NoSpace, codes{0x11b}, defineAlways},
 	YIELD:         {"YIELD", ClassNone, SideEffects, NoSpace, codes{0x146}, defineAlways},
 	BAR:           {"BAR", ClassBarrier, joins | updates, GenericSpace, codes{0x11d}, defineBAR},
 	B2R:           {"B2R", ClassS2R, joins, NoSpace, codes{0x11c}, defineB2R},
@@ -176,6 +176,28 @@ var table = [NumOps]entry{
 	BPT:           {"BPT", ClassBranch, SideEffects, NoSpace, codes{0x15c}, defineBPT},
 	PMTRIG:        {"PMTRIG", ClassNone, SideEffects, NoSpace, codes{0x01}, definePMTRIG},
 	NOP:           {"NOP", ClassNone, SideEffects, NoSpace, codes{0x118}, defineBare},
+}
+
+// lifetimes lists the operations that only some encodings have.
+var lifetimes = [NumOps]lifetime{
+	I2FP: {from: sm86},
+	F2IP: {from: sm86},
+
+	VHMNMX:        {from: sm90},
+	VIADD:         {from: sm90},
+	VIMNMX:        {from: sm90},
+	VIMNMX3:       {from: sm90},
+	VIADDMNMX:     {from: sm90},
+	RPCMOV:        {from: sm90},
+	RPCSET:        {from: sm90},
+	STSM:          {from: sm90},
+	CGAERRBAR:     {from: sm90},
+	FENCE:         {from: sm90},
+	SYNCSArrive:   {from: sm90},
+	SYNCSPhase:    {from: sm90},
+	SYNCSExch:     {from: sm90},
+	SYNCSInval:    {from: sm90},
+	ENDCOLLECTIVE: {from: sm90},
 }
 
 // The form bits of instructions that are not arithmetic.

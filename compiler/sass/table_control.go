@@ -7,7 +7,7 @@ func targetAt(pos, bits, shift uint8) place {
 // branchTarget is the offset from the next instruction, of which sm_90 keeps the low bits apart.
 func (b *builder) branchTarget() place {
 	p := targetAt(34, 48, 2)
-	if b.hopper() {
+	if b.from(sm90) {
 		p.lowPos, p.lowBits = posD, 8
 	}
 	return p
@@ -34,7 +34,7 @@ func defineBRA(b *builder) {
 	modes := []option{{}, {BranchUniform, 1, "U"}, {BranchDiv, 2, "DIV"}, {BranchConv, 3, "CONV"}}
 	mask := regAt(KindUR, posA)
 	mask.neg, mask.negFlag = 30, Not
-	if b.hopper() {
+	if b.from(sm90) {
 		modes = append(modes, option{BranchAny, 1 | 1<<(84-32), "U.ANY"})
 	}
 	variant(absent(KindUR).with(omitted), modes)
@@ -63,7 +63,7 @@ func defineBRX(b *builder) {
 func (b *builder) absoluteTarget() place {
 	p := immAt(34, 30).with(optional)
 	p.shift = 2
-	if b.hopper() {
+	if b.from(sm90) {
 		p.lowPos, p.lowBits, p.bits = posD, 8, 22
 	}
 	return p
@@ -128,7 +128,7 @@ func defineBMOVToB(b *builder) {
 
 func defineWARPSYNC(b *builder) {
 	b.unconditional()
-	if !b.hopper() {
+	if b.until(sm89) {
 		b.source(PortB, 0, single)
 		b.slot("target", absent(KindTarget))
 		b.alu(b.code, anyB)
@@ -162,7 +162,7 @@ func defineLEPC(b *builder) {
 	b.dst(pair)
 	b.slot("target", absent(KindTarget).with(omitted))
 	b.emit(b.code | form1)
-	if b.hopper() {
+	if b.from(sm90) {
 		*b.last() = targetAt(posA, 58, 0)
 		b.emit(b.code | form4)
 	}

@@ -15,7 +15,7 @@ var floatTypes = []floatType{
 
 // floatSources returns the types that a conversion can read.
 func (b *builder) floatSources() []floatType {
-	if b.hopper() {
+	if b.from(sm90) {
 		return floatTypes
 	}
 	return floatTypes[:3]
@@ -45,7 +45,7 @@ func defineF2F(b *builder) {
 	for _, from := range b.floatSources() {
 		for _, to := range floatTypes {
 			wide := from.mods == F64 || to.mods == F64
-			oldBF16 := to.mods == BF16 && from.mods != F32 && !b.hopper()
+			oldBF16 := to.mods == BF16 && from.mods != F32 && b.until(sm89)
 			if to == from || oldBF16 {
 				continue
 			}
@@ -100,7 +100,7 @@ var intSources = []intSource{
 
 func defineI2F(b *builder) {
 	narrow := []option{{F32, 2, ""}, {0, 2, ""}, {F16, 1, "F16"}, {BF16, 4, "BF16"}}
-	if !b.hopper() {
+	if b.until(sm89) {
 		narrow = narrow[:3]
 	}
 	for _, from := range intSources {
@@ -157,7 +157,7 @@ func (b *builder) packing(s style, hasA, hasC bool) {
 func defineF2FP(b *builder) {
 	halves := []option{{F16, 0, "F16"}, {BF16, 1, "BF16"}, {0, 0, "F16"}, {F16x2, 0, "F16"}, {BF16x2, 1, "BF16"}}
 	fromF32 := []option{{F32, 0, "F32"}, {0, 0, "F32"}}
-	if b.gen < genSM89 {
+	if b.until(sm86) {
 		halves = []option{{F16, 0, ""}, {BF16, 1, "BF16"}, {}, {F16x2, 0, ""}, {BF16x2, 1, "BF16"}}
 		fromF32 = []option{{F32, 0, ""}, {}}
 	}
@@ -176,7 +176,7 @@ func defineF2FP(b *builder) {
 	variant(halves, fromF32, option{PackAB, 0, "PACK_AB"}, nearOrZero, anyB)
 	b.packing(styleF32, false, true)
 	variant(halves, fromF32, option{MergeC, 1, "MERGE_C"}, nearOrZero, anyB|constC|uniformC)
-	if b.gen < genSM89 {
+	if b.until(sm86) {
 		return
 	}
 	eights := []option{{E5M2, 0x800, "E5M2"}, {E4M3, 0x801, "E4M3"}}
@@ -222,9 +222,9 @@ func defineI2I(b *builder) {
 
 func defineI2IP(b *builder) {
 	clamps := []option{{Sat, 0, "SAT"}, {0, 1, ""}, {Sat | Relu, 2, "SATRELU"}}
-	if b.hopper() {
+	if b.from(sm90) {
 		clamps = []option{{Sat, 1, "SAT"}, {}, {Sat | Relu, 2, "SATRELU"}}
-	} else if b.gen == genSM80 {
+	} else if b.until(sm80) {
 		clamps = clamps[:1]
 	}
 	variant := func(types []option, c style, part uint64) {

@@ -76,7 +76,7 @@ func defineFFMA(b *builder) {
 
 func (b *builder) minMaxFlags() {
 	b.flag(NaN, 81, "NAN")
-	if b.gen >= genSM86 {
+	if b.from(sm86) {
 		b.flag(XorSign, 82, "XORSIGN")
 	}
 }
@@ -118,7 +118,7 @@ func defineFCHK(b *builder) {
 
 func defineMUFU(b *builder) {
 	halves := []option{{F16, 2, "F16"}}
-	if b.hopper() {
+	if b.from(sm90) {
 		halves = []option{{F16, 1, "F16"}, {BF16, 2, "BF16"}}
 	}
 	plain := []option{{}, {F32, 0, ""}}
@@ -184,7 +184,7 @@ func (b *builder) halfOperands(sources int) {
 // swizzled lets the sources declared so far choose their halves.
 func (b *builder) swizzled() {
 	swizzles := selectSwizzleF32
-	if b.hopper() {
+	if b.from(sm90) {
 		swizzles = selectSwizzle
 	}
 	for _, slot := range b.ports {
@@ -197,7 +197,7 @@ func (b *builder) swizzled() {
 
 // halfType declares the type field. BF16 arrived with sm_90 unless the operation is older.
 func (b *builder) halfType(pos uint8, older bool) {
-	if older || b.hopper() {
+	if older || b.from(sm90) {
 		b.choice(TypeMask, pos, halfPairs)
 	} else {
 		b.choice(TypeMask, pos, halfPairs[:2])
@@ -213,7 +213,7 @@ func defineHADD2(b *builder) {
 		b.swizzled()
 		if widen {
 			b.cur.places[1].abs = 0
-			if b.gen > genSM80 {
+			if b.from(sm86) {
 				b.last().style = styleF16
 			}
 			b.choice(TypeMask, 78, []option{{F32, 1, "F32"}})
@@ -260,14 +260,14 @@ func defineHFMA2(b *builder) {
 		}
 		b.cur.legal = plainBF16
 		b.alu(code, anyB|anyC)
-		if !mma && b.gen >= genSM86 {
+		if !mma && b.from(sm86) {
 			b.cur.places[2] = b.cur.places[2].selecting(selectNegatedHigh, 86)
 			b.alu(code, regs)
 		}
 	}
 	variant(false, 0)
 	variant(false, Relu)
-	if b.gen == genSM80 || b.hopper() {
+	if b.until(sm80) || b.from(sm90) {
 		variant(true, 0)
 		variant(true, Relu)
 	}

@@ -326,7 +326,7 @@ func (b *builder) predicateMask() {
 }
 
 func defineP2R(b *builder) {
-	if !b.hopper() {
+	if b.until(sm89) {
 		b.style = styleSigned
 	}
 	b.dst(single)
@@ -361,7 +361,7 @@ func defineCS2R(b *builder) {
 
 func defineR2UR(b *builder) {
 	opcode := b.code | form1
-	if b.hopper() {
+	if b.from(sm90) {
 		opcode = 0xca | form1
 	}
 	for _, or := range []Mods{0, Alt} {

@@ -29,8 +29,8 @@ var (
 		{}, {U32, 0, ""}, {S32, 1, "S32"}, {U64, 2, "64"},
 		{F32, 3, "F32.FTZ.RN"}, {F16x2, 4, "F16x2.RN"}, {S64, 5, "S64"}, {F64, 6, "F64.RN"},
 	}
-	hopperIntAtomics   = []option{{}, {U32, 0, ""}, {S32, 1, "S32"}, {U64, 2, "64"}, {S64, 3, "S64"}}
-	hopperFloatAtomics = []option{
+	sm90IntAtomics   = []option{{}, {U32, 0, ""}, {S32, 1, "S32"}, {U64, 2, "64"}, {S64, 3, "S64"}}
+	sm90FloatAtomics = []option{
 		{F32, 9, "F32.FTZ.RN"}, {F16x2, 0, "F16x2.RN"}, {BF16x2, 3, "BF16x2.RN"}, {F64, 15, "F64.RN"},
 	}
 	// cacheModes starts with the five that local memory has.
@@ -89,7 +89,7 @@ const (
 )
 
 func (b *builder) addressings() []addressing {
-	if b.hopper() {
+	if b.from(sm90) {
 		return []addressing{withDescriptor, uniformAlone, withUniformBase, withBase32, withoutUniform}
 	}
 	return []addressing{withDescriptor, shownDescriptor, uniformAlone, withUniformBase, withBase32, withoutUniform}
@@ -116,7 +116,7 @@ func (b *builder) globalAddress(a addressing, bits addressBits, offset place) {
 	if a == withUniformBase || a == withBase32 || bits == atomicBits || bits == reduceBits {
 		base.traits = nonZero
 	}
-	if a == withBase32 || a == uniformAlone && b.hopper() {
+	if a == withBase32 || a == uniformAlone && b.from(sm90) {
 		base.style = styleBase32
 	} else {
 		b.fix(bits.wideBase, 1)
@@ -127,7 +127,7 @@ func (b *builder) globalAddress(a addressing, bits addressBits, offset place) {
 		uniform.style = styleDescriptor
 		if a == shownDescriptor {
 			b.implied(Alt, 101, "")
-		} else if !b.hopper() {
+		} else if b.until(sm89) {
 			uniform.traits |= hidden
 		}
 	case uniformAlone:
@@ -269,8 +269,8 @@ type atomicKind struct {
 
 // atomicKinds returns the groups of an operation whose float forms have floatCode on sm_90.
 func (b *builder) atomicKinds(modes []option, floatCode uint16) []atomicKind {
-	if b.hopper() {
-		return []atomicKind{{b.code, modes, hopperIntAtomics}, {floatCode, modes[:1], hopperFloatAtomics}}
+	if b.from(sm90) {
+		return []atomicKind{{b.code, modes, sm90IntAtomics}, {floatCode, modes[:1], sm90FloatAtomics}}
 	}
 	return []atomicKind{{b.code, modes, atomicTypes}}
 }
@@ -319,7 +319,7 @@ func defineATOM(b *builder) {
 	}
 	variant(atomicKind{modes: swaps, types: atomicTypes[:4]}, withoutUniform, regAt(KindR, posB), regAt(KindR, posC))
 	b.emit(b.code + 1 | form1)
-	if b.op == ATOM && !b.hopper() {
+	if b.op == ATOM && b.until(sm89) {
 		arrive := atomicKind{modes: []option{{AtomArrive, 9, "ARRIVE"}}, types: atomicTypes[3:4]}
 		for _, a := range []addressing{uniformAlone, withUniformBase} {
 			variant(arrive, a, absent(KindR), absent(KindR))
@@ -329,7 +329,7 @@ func defineATOM(b *builder) {
 }
 
 func defineRED(b *builder) {
-	if b.hopper() {
+	if b.from(sm90) {
 		b.info.name = "REDG"
 	}
 	for _, k := range b.atomicKinds(atomicModes[:len(atomicModes)-1], 0x1a6) {
@@ -362,7 +362,7 @@ func defineATOMS(b *builder) {
 	b.emit(b.code + 1 | form1)
 
 	popcInc := []option{{AtomPopcInc, 11, "POPC.INC.32"}}
-	if !b.hopper() {
+	if b.until(sm89) {
 		popcInc[0].code = 10
 		variant([]option{{AtomArrive, 9, "ARRIVE"}}, atomicTypes[3:4], regAt(KindUR, posC), none, none)
 		b.emitUniform(b.code|form7, true)
@@ -398,7 +398,7 @@ func (b *builder) mbarrierAddress() {
 func defineARRIVES(b *builder) {
 	b.mbarrierAddress()
 	b.fix(73, 5)
-	if b.hopper() {
+	if b.from(sm90) {
 		b.choice(ModeMask, 70, []option{{}, {CountArrivals, 1, "ARVCNT"}, {CountTransactions, 2, "TRANSCNT"}})
 	}
 	b.emitUniform(b.code|form4, true)
@@ -424,7 +424,7 @@ func defineCCTLL(b *builder) {
 
 func defineQSPC(b *builder) {
 	spaces := []option{{IsGlobal, 0, "G"}, {IsLocal, 1, "L"}, {IsShared, 2, "S"}, {IsCluster, 3, "D"}}
-	if !b.hopper() {
+	if b.until(sm89) {
 		spaces = spaces[:3]
 	}
 	b.dst(single)

@@ -103,7 +103,7 @@ func defineHMMA(b *builder) {
 func defineIMMA(b *builder) {
 	typesA := []option{{U8, 0, "U8"}, {S8, 1, "S8"}, {U4, 0x80, "U4"}, {S4, 0x81, "S4"}}
 	typesB := []option{{U8, 0, "U8"}, {S8, 1, "S8"}, {U4, 0x40, "U4"}, {S4, 0x41, "S4"}}
-	if b.hopper() {
+	if b.from(sm90) {
 		typesA, typesB = typesA[:2], typesB[:2]
 	}
 	for _, sparse := range sparseVariants {
@@ -135,7 +135,7 @@ func legalIMMA(m Mods) bool {
 
 func defineBMMA(b *builder) {
 	ops := []option{{BoolAnd, 2, "AND.POPC"}, {BoolXor, 0, "XOR.POPC"}}
-	if b.hopper() {
+	if b.from(sm90) {
 		ops = ops[:1]
 	}
 	b.matrices(bitA, accumulator, 0)
@@ -147,7 +147,7 @@ func defineBMMA(b *builder) {
 
 func defineDMMA(b *builder) {
 	shapes := []option{{Shape884, 0, "884"}}
-	if b.hopper() {
+	if b.from(sm90) {
 		shapes = []option{{Shape884, 0, "8x8x4"}, {Shape1684, 1, "16x8x4"}, {Shape1688, 2, "16x8x8"}, {Shape16816, 3, "16x8x16"}}
 	}
 	b.matrices(doubleA, doubleAccumulator, Neg|Abs)

@@ -15,7 +15,7 @@ var (
 	samples = flag.Int("samples", 6, "random instructions per form in the table walk, beyond one per modifier")
 )
 
-var generations = []*target.Target{target.SM80, target.SM86, target.SM89, target.SM90}
+var generations = target.Distinct()
 
 // walk returns the table's sample instructions for a target, and their code.
 func walk(t testing.TB, arch *target.Target) ([]sass.Inst, []byte) {

@@ -124,7 +124,7 @@ func (c *Controller) describe(keep []bool) {
 		if !in.FallsThrough() && in.Op != sass.CALL {
 			n.flags |= stops
 		}
-		n.flags |= rulesOf(in, c.target.SM)
+		n.flags |= rulesOf(in, c.target)
 		if n.flags&awaited != 0 {
 			c.nodes[i+1].flags |= drains
 		}
@@ -149,7 +149,7 @@ func (c *Controller) touchesOf(i int32) []sass.Touch {
 // that use, so ptxas puts loads that never run between them, and on sm_90 before the first. Before
 // sm_90 it does the same for every ARRIVES, and on all targets for the fences of code that has an LDGSTS.
 func (c *Controller) markLoadFlushes() {
-	dirty, dummies := c.target.SM >= 90, 0
+	dirty, dummies := c.target.FlushesFirstCopy, 0
 	copies := slices.ContainsFunc(c.insts, func(in sass.Inst) bool { return in.Op == sass.LDGSTS })
 	for i := range c.insts {
 		in, n := &c.insts[i], &c.nodes[i]
@@ -224,7 +224,7 @@ func (c *Controller) hasLateResult(i int32) bool {
 
 // completeFences makes sm_90 wait for a MEMBAR that no ERRBAR follows.
 func (c *Controller) completeFences() {
-	if c.target.SM < 90 {
+	if !c.target.FenceNeedsWait {
 		return
 	}
 	for i := range len(c.insts) - 1 {

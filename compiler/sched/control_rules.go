@@ -1,6 +1,9 @@
 package sched
 
-import "github.com/rules-cubin/rules_cubin/compiler/sass"
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
 
 // rulesOf returns what an instruction demands whatever its registers are. These are ptxas's habits, which
 // sass/testdata/timing records.
@@ -8,15 +11,15 @@ import "github.com/rules-cubin/rules_cubin/compiler/sass"
 // Lanes that have parted take turns on one set of scoreboards and uniform registers. The scoreboards count
 // for the whole warp, so each lane's own waits still cover it, and a result may stay pending while others
 // run. A uniform register may not, since the others could write it.
-func rulesOf(in *sass.Inst, sm int) nodeFlags {
+func rulesOf(in *sass.Inst, t *target.Target) nodeFlags {
 	const transfers = leaves | drains | settles
-	var onHopper nodeFlags
-	if sm >= 90 {
-		onHopper = settlesFirst
+	var early nodeFlags
+	if t.SettlesBeforeRegroup {
+		early = settlesFirst
 	}
 	switch in.Op {
 	case sass.CALL:
-		return transfers | holds | onHopper
+		return transfers | holds | early
 	case sass.RET:
 		return transfers | holds
 	case sass.BRX, sass.BRXU:
@@ -29,7 +32,7 @@ func rulesOf(in *sass.Inst, sm int) nodeFlags {
 	case sass.ENDCOLLECTIVE, sass.BPT:
 		return drains | settles | holds
 	case sass.BSYNC:
-		return switchesLanes | settles | holds | onHopper
+		return switchesLanes | settles | holds | early
 	case sass.BRA:
 		if in.Mods.Mode() != 0 {
 			return switchesLanes | settles | holds

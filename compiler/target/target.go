@@ -1,8 +1,14 @@
 // Package target holds what differs between the supported GPUs, as data.
+//
+// Code asks a Target for the property that it depends on, and never compares SM numbers: a later GPU need not
+// have what an earlier one has. Nothing has a default. A new GPU gets an entry in gpus.go that answers every
+// question here, and Validate refuses a Target that leaves one open.
 package target
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -16,7 +22,7 @@ const (
 	MaxStaticShared   = 48 << 10
 )
 
-// ClusterRankShift places a block's rank in its cluster within an sm_90 shared address.
+// ClusterRankShift places a block's rank in its cluster within a shared address, where Features.HasClusters.
 const ClusterRankShift = 24
 
 // Offsets in constant bank 0 that every supported GPU shares.
@@ -27,6 +33,9 @@ const (
 	LocalWindowOffset   = 0x20 // generic address of local address 0
 	StackTopOffset      = 0x28 // a kernel's initial R1
 	DynamicSharedOffset = 0x2c // bytes of dynamic shared memory
+	GridIDOffset        = 0x30 // two words
+	SMCountOffset       = 0x10c
+	SystemSharedOffset  = 0x114 // bytes of shared memory that the system takes
 )
 
 // Constant banks.
@@ -40,13 +49,18 @@ const (
 // Target describes one GPU architecture.
 type Target struct {
 	Name string
-	SM   int // 86 for sm_86
+	// SM is 86 for sm_86. It serves the cubin's header, PTX's .target directive and messages.
+	SM int
 	// Specific marks sm_90a, whose cubins load on that architecture alone.
 	Specific bool
 
-	ConstWindowOffset uint32 // in bank 0: generic address of bank 3
-	DescriptorOffset  uint32 // in bank 0: the global memory descriptor
-	ParamOffset       uint32 // in bank 0: the first kernel parameter
+	Encoding  Encoding
+	Timing    Timing
+	Container Container
+	Files     RegisterFiles
+	Tensor    TensorCore
+	Features
+	Bank0
 
 	// SharedBase is the shared address of a kernel's first variable. The system owns what lies below.
 	SharedBase uint32
@@ -57,43 +71,174 @@ type Target struct {
 	MaxBlockShared int // static plus dynamic
 }
 
-// The supported targets.
-var (
-	SM80 = &Target{
-		Name: "sm_80", SM: 80, ConstWindowOffset: 0x50, DescriptorOffset: 0x118, ParamOffset: 0x160,
-		MaxWarpsPerSM: 64, MaxBlocksPerSM: 32, SharedPerSM: 164 << 10, MaxBlockShared: 163 << 10,
-	}
-	SM86 = &Target{
-		Name: "sm_86", SM: 86, ConstWindowOffset: 0x50, DescriptorOffset: 0x118, ParamOffset: 0x160,
-		MaxWarpsPerSM: 48, MaxBlocksPerSM: 16, SharedPerSM: 100 << 10, MaxBlockShared: 99 << 10,
-	}
-	SM89 = &Target{
-		Name: "sm_89", SM: 89, ConstWindowOffset: 0x50, DescriptorOffset: 0x118, ParamOffset: 0x160,
-		MaxWarpsPerSM: 48, MaxBlocksPerSM: 24, SharedPerSM: 100 << 10, MaxBlockShared: 99 << 10,
-	}
-	SM90  = hopper("sm_90", false)
-	SM90a = hopper("sm_90a", true)
+// Encoding names a set of instructions and their bits. The zero value has no instructions.
+type Encoding uint8
 
-	// All lists the targets, oldest first.
-	All = []*Target{SM80, SM86, SM89, SM90, SM90a}
+// The encodings, oldest first.
+const (
+	EncodingSM80 Encoding = iota + 1
+	EncodingSM86
+	EncodingSM89
+	EncodingSM90
+
+	// NumEncodings is one more than the last encoding.
+	NumEncodings
 )
 
-func hopper(name string, specific bool) *Target {
-	return &Target{
-		Name: name, SM: 90, Specific: specific,
-		ConstWindowOffset: 0xd0, DescriptorOffset: 0x208, ParamOffset: 0x210, SharedBase: 0x400,
-		MaxWarpsPerSM: 64, MaxBlocksPerSM: 32, SharedPerSM: 228 << 10, MaxBlockShared: 227 << 10,
+// Timing names a model of latencies and hazards. The zero value is none.
+type Timing uint8
+
+// The timing models.
+const (
+	TimingSM80 Timing = iota + 1
+	TimingSM86
+	TimingSM90
+
+	// NumTimings is one more than the last timing model.
+	NumTimings
+)
+
+// RegisterFiles counts the registers that a thread or a warp can write, so without RZ, PT, URZ and UPT.
+type RegisterFiles struct {
+	General           int
+	Predicates        int
+	Uniform           int
+	UniformPredicates int
+	Barriers          int // convergence barriers
+}
+
+// TensorCore says how a matrix multiplication of floats rounds.
+type TensorCore struct {
+	Block        int // products of 16-bit factors that are summed in one step
+	FractionBits int // kept of each term, once all are aligned to the largest
+}
+
+// Bank0 has the offsets in constant bank 0 that differ between GPUs.
+type Bank0 struct {
+	ConstWindowOffset    uint32 // generic address of bank 3
+	DescriptorOffset     uint32 // the global memory descriptor
+	ParamOffset          uint32 // the first kernel parameter
+	LargeParamOffset     uint32 // the same, in a kernel with large parameters
+	EnvRegOffset         uint32 // %envreg0 to %envreg31
+	ReservedSharedOffset uint32 // %reserved_smem_offset_end, then %reserved_smem_offset_1
+	GraphExecOffset      uint32 // %current_graph_exec
+	ParamWindowOffset    uint32 // generic address of bank 0; see ParamWindowAtParams
+
+	// ParamWindowAtParams says that the address at ParamWindowOffset is that of the parameters instead.
+	ParamWindowAtParams bool
+}
+
+// Container says how NVIDIA's tools lay out a cubin for the GPU.
+type Container struct {
+	AlwaysAddends       bool // every relocation goes in a RELA section
+	RelocationActions   bool // there is a .nv.rel.action section
+	ExecutableConstants bool // the constant banks share the code's segment
+	ParamBanksLast      bool // bank 0's sections follow all others, and otherwise precede the code
+	HeadersFirst        bool // the segment that loads the program headers is the first, and otherwise the last
+	RegistersInSection  bool // the header of a code section holds the register count
+	ListsBlockZ         bool // an attribute says that the kernel reads %ctaid.z
+	AmpereWorkaround    bool // each kernel has the attribute that ptxas gives it on sm_80 and sm_86
+	HopperWorkaround    bool // each kernel has the two that ptxas gives it on sm_90
+}
+
+// Features names the differences that change which code is generated, or what code means.
+type Features struct {
+	HasI2FP        bool // 32-bit integers convert to FP32 in the ALU
+	HasXorSign     bool // FMNMX and HMNMX2 take .XORSIGN
+	HasBF16Atomics bool // global atomics add pairs of BF16
+	HasNibbleMMA   bool // IMMA takes factors of 4 bits
+	HasXorMMA      bool // BMMA takes .XOR
+	// HasSyncUnit says that mbarriers have a unit of their own, which the SYNCS instructions reach.
+	// Without one they are plain shared memory.
+	HasSyncUnit bool
+	// HasClusters says that the blocks of a cluster have one shared space. A shared address then holds its
+	// block's rank, and is the low word of its generic address.
+	HasClusters bool
+	// HasWindowRegisters says that special registers give the high words of the shared and local windows.
+	HasWindowRegisters bool
+	// CollectiveWarpSync says that lanes which arrive apart run a collective between WARPSYNC.COLLECTIVE and
+	// ENDCOLLECTIVE.
+	CollectiveWarpSync bool
+	// LEPCTakesTarget says that LEPC gives the address of any instruction, and not only its own.
+	LEPCTakesTarget bool
+	// SystemSharedFirst says that the system's part of shared memory lies before the kernel's, not after it.
+	SystemSharedFirst bool
+
+	// These follow what ptxas does for the GPU. The encoding would allow either choice.
+
+	Prefetches256        bool // a load may ask L2 for 256 bytes
+	ScalesSharedAtomics  bool // ATOMS may multiply its address register, as LDS and STS do
+	ConstantsInEveryPipe bool // any instruction that has a form for a constant-bank operand may use it
+	FullMaskInURZ        bool // BRA.DIV names the whole warp as ~URZ, and needs no register for it
+	UnalignedBarBlocks   bool // a barrier.sync without .aligned has no .DEFER_BLOCKING
+
+	// These are hazards beyond those of the timing model.
+
+	FenceNeedsWait       bool // a MEMBAR is complete only after an ERRBAR, or a wait for its read scoreboard
+	FlushesFirstCopy     bool // a kernel's first LDGSTS is treated as if a use of shared memory came before it
+	SettlesBeforeRegroup bool // fixed-latency results land before a CALL or a BSYNC issues
+}
+
+// Validate returns an error unless the target is fully described. All those of this package are.
+func (t *Target) Validate() error {
+	if t == nil {
+		return errors.New("no target is given")
 	}
+	parts := [...]struct {
+		name  string
+		given bool
+	}{
+		{"name", t.Name != "" && t.SM > 0},
+		{"encoding", t.Encoding > 0 && t.Encoding < NumEncodings},
+		{"timing model", t.Timing > 0 && t.Timing < NumTimings},
+		{"container", t.Container != Container{}},
+		{"register files", t.Files.complete()},
+		{"tensor core", min(t.Tensor.Block, t.Tensor.FractionBits) > 0},
+		{"features", t.Features != Features{}},
+		{"layout of bank 0", t.complete()},
+		{"occupancy limits", min(t.MaxWarpsPerSM, t.MaxBlocksPerSM, t.SharedPerSM, t.MaxBlockShared) > 0},
+	}
+	var missing []string
+	for _, part := range parts {
+		if !part.given {
+			missing = append(missing, part.name)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	return fmt.Errorf("the target sm_%d is not fully described, as it lacks its %s: use one of %s",
+		t.SM, strings.Join(missing, ", "), names())
+}
+
+func (f *RegisterFiles) complete() bool {
+	return min(f.General, f.Predicates, f.Uniform, f.UniformPredicates, f.Barriers) > 0
+}
+
+func (b *Bank0) complete() bool {
+	return min(b.ConstWindowOffset, b.DescriptorOffset, b.ParamOffset, b.LargeParamOffset,
+		b.EnvRegOffset, b.ReservedSharedOffset, b.GraphExecOffset, b.ParamWindowOffset) > 0
+}
+
+// Distinct returns the targets whose code differs: All, less those that only load on fewer GPUs than another.
+func Distinct() []*Target {
+	return slices.DeleteFunc(slices.Clone(All), func(t *Target) bool { return t.Specific })
 }
 
 // Lookup returns the target with the given name, such as "sm_86".
 func Lookup(name string) (*Target, error) {
-	names := make([]string, len(All))
-	for i, t := range All {
+	for _, t := range All {
 		if t.Name == name {
 			return t, nil
 		}
-		names[i] = t.Name
 	}
-	return nil, fmt.Errorf("unknown architecture %q: use one of %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("unknown architecture %q: use one of %s", name, names())
+}
+
+func names() string {
+	list := make([]string, len(All))
+	for i, t := range All {
+		list[i] = t.Name
+	}
+	return strings.Join(list, ", ")
 }

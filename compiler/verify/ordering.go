@@ -98,7 +98,7 @@ func (v *Verifier) checkOrder(previous, i int32, waited uint8, dummies int) *Haz
 			return v.missingFlush(previous, i, "the copy may overtake this use of shared memory")
 		}
 	}
-	if first.Op == sass.MEMBAR && v.target.SM >= 90 && v.steps[i].timing.Pipe == sass.PipeMemory && waited&first.ReadSB.Mask() == 0 {
+	if first.Op == sass.MEMBAR && v.target.FenceNeedsWait && v.steps[i].timing.Pipe == sass.PipeMemory && waited&first.ReadSB.Mask() == 0 {
 		return v.hazard(MissingWait, previous, i, "on sm_90 a fence needs an ERRBAR, or a wait for its read scoreboard")
 	}
 	return nil

@@ -50,6 +50,9 @@ type step struct {
 
 // Module checks every kernel, and returns the first hazard of each that has one.
 func Module(m *cubin.Module) error {
+	if err := m.Target.Validate(); err != nil {
+		return err
+	}
 	var v Verifier
 	var errs []error
 	for i := range m.Kernels {
@@ -66,8 +69,11 @@ func (v *Verifier) kernel(t *target.Target, k *cubin.Kernel) error {
 	return v.Check(t, Program{Name: k.Name, Insts: insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches})
 }
 
-// Check returns nil, or a *Hazard.
+// Check returns nil, a *Hazard, or the error of a target that is not fully described.
 func (v *Verifier) Check(t *target.Target, p Program) error {
+	if err := t.Validate(); err != nil {
+		return err
+	}
 	v.target, v.program = t, p
 	defer func() { v.program = Program{} }()
 	v.model = sass.ModelFor(t)
@@ -134,7 +140,7 @@ func (v *Verifier) checkRegisters(i int32, accesses []sass.Access) *Hazard {
 		case a.File == sass.KindR && first+count+target.ReservedRegisters > v.program.Registers:
 			return v.hazard(RegisterCount, i, i, "R%d needs a declared count of %d, and the kernel declares %d",
 				first+count-1, first+count+target.ReservedRegisters, v.program.Registers)
-		case a.File == sass.KindUR && first+count > sass.ZeroUniformReg:
+		case a.File == sass.KindUR && first+count > v.target.Files.Uniform:
 			return v.hazard(RegisterCount, i, i, "%d registers from %s run past the last", count, name())
 		}
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 func sharedWindow(t *target.Target) uint64 {
-	if t.SM >= 90 {
+	if t.HasClusters {
 		return 0x7f_00000000 // code may take the low word for a shared address
 	}
 	return 0x7e_fe000000
@@ -24,7 +24,7 @@ func sharedWindow(t *target.Target) uint64 {
 
 // clusterRank returns the rank of every block, as SR_CgaCtaId gives it.
 func (p *program) clusterRank() uint32 {
-	if p.target.SM < 90 {
+	if !p.target.HasClusters {
 		return 0
 	}
 	return uint32(p.module.device.options.ClusterRank)

@@ -6,33 +6,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-const (
-	literalBank = 2
-	// descriptor stands for the global memory descriptor, whose real contents only the driver knows.
-	descriptor = 0x1de5c0de_0de5c0de
-)
-
-// Offsets in bank 0 beyond those in package target.
-const (
-	gridIDOffset          = 0x30
-	multiprocessorsOffset = 0x10c
-	reservedSharedOffset  = 0x114
-)
-
-// driverWords tells where bank 0 has values whose place differs between targets.
-type driverWords struct {
-	environment         uint32 // %envreg0 to %envreg31
-	reserved            uint32 // %reserved_smem_offset_end and %reserved_smem_offset_1
-	graph               uint32 // %current_graph_exec
-	window, windowStart uint32 // a generic address, which lies so many bytes into the bank
-}
-
-func (p *program) driverWords() driverWords {
-	if p.target.SM >= 90 {
-		return driverWords{0x40, 0x68, 0x190, 0x198, p.paramBase()}
-	}
-	return driverWords{0x88, 0x120, 0x130, 0x40, 0}
-}
+// descriptor stands for the global memory descriptor, whose real contents only the driver knows.
+const descriptor = 0x1de5c0de_0de5c0de
 
 type constantBanks [target.AddressBank + 1][]byte
 
@@ -42,14 +17,13 @@ func (p *program) paramBase() uint32 { return uint32(p.kernel.ParamBase(p.target
 func (p *program) constantExists(bank uint8, offset uint32) bool {
 	switch bank {
 	case target.ParamBank:
-		words := p.driverWords()
 		within := func(start, size uint32) bool { return offset-start < size }
-		return within(p.paramBase(), uint32(p.kernel.ParamSize())) || within(0, gridIDOffset+8) ||
+		return within(p.paramBase(), uint32(p.kernel.ParamSize())) || within(0, target.GridIDOffset+8) ||
 			within(p.target.ConstWindowOffset, 8) || within(p.target.DescriptorOffset, 8) ||
-			within(words.environment, 32*4) || within(words.reserved, 8) ||
-			within(words.graph, 8) || within(words.window, 8) ||
-			within(multiprocessorsOffset, 4) || within(reservedSharedOffset, 4)
-	case literalBank:
+			within(p.target.EnvRegOffset, 32*4) || within(p.target.ReservedSharedOffset, 8) ||
+			within(p.target.GraphExecOffset, 8) || within(p.target.ParamWindowOffset, 8) ||
+			within(target.SMCountOffset, 4) || within(target.SystemSharedOffset, 4)
+	case target.LiteralBank:
 		return int(offset) < len(p.kernel.Constants)
 	case target.DataBank:
 		return int(offset) < len(p.module.constants.data)
@@ -72,20 +46,23 @@ func (p *program) banks(launch *Launch, shared sharedLayout, gridID uint64) *con
 	put64(bank[target.LocalWindowOffset:], localWindow)
 	put32(bank[target.StackTopOffset:], stackTop)
 	put32(bank[target.DynamicSharedOffset:], launch.SharedBytes)
-	words := p.driverWords()
 	if p.kernel.ReservedShared {
-		put32(bank[words.reserved:], shared.reservedEnd)
-		put32(bank[words.reserved+4:], shared.reservedStart+sharedGranule)
+		put32(bank[p.target.ReservedSharedOffset:], shared.reservedEnd)
+		put32(bank[p.target.ReservedSharedOffset+4:], shared.reservedStart+sharedGranule)
 	}
-	put64(bank[words.window:], params.base+uint64(words.windowStart))
-	put64(bank[gridIDOffset:], gridID)
-	put32(bank[multiprocessorsOffset:], multiprocessors)
-	put32(bank[reservedSharedOffset:], shared.reservedEnd-shared.reservedStart)
+	window := params.base
+	if p.target.ParamWindowAtParams {
+		window += uint64(p.paramBase())
+	}
+	put64(bank[p.target.ParamWindowOffset:], window)
+	put64(bank[target.GridIDOffset:], gridID)
+	put32(bank[target.SMCountOffset:], multiprocessors)
+	put32(bank[target.SystemSharedOffset:], shared.reservedEnd-shared.reservedStart)
 	put64(bank[p.target.ConstWindowOffset:], p.module.constants.base)
 	put64(bank[p.target.DescriptorOffset:], descriptor)
 	return &constantBanks{
 		target.ParamBank:   bank,
-		literalBank:        p.kernel.Constants,
+		target.LiteralBank: p.kernel.Constants,
 		target.DataBank:    p.module.constants.data,
 		target.AddressBank: p.module.addresses,
 	}

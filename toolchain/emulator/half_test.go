@@ -196,7 +196,7 @@ func operandFlags(t *testing.T, image []byte) (flags sass.OperandFlags) {
 }
 
 func TestHalfSwizzlesAndSigns(t *testing.T) {
-	for _, arch := range []*target.Target{target.SM80, target.SM86, target.SM89, target.SM90} {
+	for _, arch := range target.Distinct() {
 		t.Run(arch.Name, func(t *testing.T) {
 			bfloatOperations := halfOperations
 			if arch.SM < 90 {

@@ -79,11 +79,8 @@ func accumulatorAt(row, column int) (element, lane int) {
 
 func (t *translator) floatProduct(m multiplication) formula {
 	core := arith.TensorCore{
-		Block: 8, FractionBits: 24, Factor: formatOf(t.mods.From()), Result: formatOf(t.mods.Type()),
-	}
-	if t.target.SM >= 90 {
-		core.Block = 16
-		core.FractionBits = 25
+		Block: t.target.Tensor.Block, FractionBits: t.target.Tensor.FractionBits,
+		Factor: formatOf(t.mods.From()), Result: formatOf(t.mods.Type()),
 	}
 	depth := 2 * m.words
 	if core.Factor == arith.TF32 {

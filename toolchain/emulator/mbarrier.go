@@ -135,7 +135,7 @@ func (t *translator) arriveAfterCopies() effect {
 	case t.mods.Mode() == sass.CountArrivals:
 		change = func(state uint64, _ int) uint64 { return arriveHopper(state, 1, 0, 0) }
 	default:
-		t.refuseIf(t.target.SM >= 90, "ARRIVES without a count")
+		t.refuseIf(t.target.HasSyncUnit, "ARRIVES without a count")
 	}
 	return func(w *warp, o *op, mask uint32) {
 		q := &w.copies

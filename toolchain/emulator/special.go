@@ -117,7 +117,7 @@ func laneRegister(register sass.SpecialReg) specialReader {
 func (t *translator) warpRegister(register sass.SpecialReg) func(w *warp) uint32 {
 	const performanceCounters = 8
 	fixed := func(x uint32) func(*warp) uint32 { return func(*warp) uint32 { return x } }
-	switch hopper := t.target.SM >= 90; {
+	switch {
 	case register >= sass.SRCtaIDX && register <= sass.SRCtaIDZ:
 		return func(w *warp) uint32 { return w.block.position[register-sass.SRCtaIDX] }
 	case register == sass.SRNTid:
@@ -136,11 +136,11 @@ func (t *translator) warpRegister(register sass.SpecialReg) func(w *warp) uint32
 		return func(w *warp) uint32 { return uint32(w.block.time()) }
 	case register == sass.SRClockHi, register == sass.SRGlobalTimerHi:
 		return func(w *warp) uint32 { return uint32(w.block.now >> 32) }
-	case register == sass.SRLocalHi && hopper:
+	case register == sass.SRLocalHi && t.target.HasWindowRegisters:
 		return fixed(localWindow >> 32)
-	case register == sass.SRSharedHi && hopper:
+	case register == sass.SRSharedHi && t.target.HasWindowRegisters:
 		return fixed(uint32(sharedWindow(t.target) >> 32))
-	case register == sass.SRCgaCtaID && hopper:
+	case register == sass.SRCgaCtaID && t.target.HasClusters:
 		return fixed(t.clusterRank())
 	case register == sass.SRZ, register >= sass.SRPM0 && register < sass.SRPM0+2*performanceCounters:
 		return fixed(0)

@@ -8,7 +8,10 @@ package figures
 //	MOV R5, RZ                stall=4    a stall longer than any pipe's rate explains,
 //	LOP3 R3, R2, R0, RZ                  and nothing else that LOP3 depends on is near
 
-import "github.com/rules-cubin/rules_cubin/compiler/sass"
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
 
 // isTight reports whether nothing but the dependence explains the distance. ptxas also stalls for as long
 // as it expects a wait to take, or a pipe or queue to be busy.
@@ -77,7 +80,7 @@ func (w *walk) isArithmetic(i int) bool {
 	case sass.VOTE:
 		return true
 	case sass.DADD, sass.DMUL, sass.DFMA, sass.DSETP, sass.R2UR:
-		return w.target.SM >= 90
+		return w.target.Timing == target.TimingSM90
 	case sass.MUFU, sass.FCHK, sass.F2F, sass.F2I, sass.I2F, sass.FRND, sass.BREV, sass.FLO, sass.POPC,
 		sass.S2R, sass.S2UR, sass.LEPC, sass.RPCSET:
 		return false

@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
@@ -9,7 +10,16 @@ import (
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
+// targets has the two that get most of the cases first.
 var targets = []*target.Target{target.SM86, target.SM90, target.SM80, target.SM89}
+
+func TestSuitesCoverEveryTarget(t *testing.T) {
+	for _, gpu := range target.Distinct() {
+		if !slices.Contains(targets, gpu) {
+			t.Errorf("no suite runs on %s", gpu.Name)
+		}
+	}
+}
 
 // variant is one way to build and run a case.
 type variant struct {
