@@ -13,7 +13,7 @@ import (
 var (
 	stackRule      = &rule{wording: "convention: R1 is set up first", enough: enoughForSequences}
 	uniformRule    = &rule{wording: "convention: lowest uniform register", enough: enoughForSequences}
-	spareRule      = &rule{wording: "convention: declared registers above the highest in use", enough: enoughForSequences}
+	spareRule      = &rule{wording: "convention: spare registers", enough: enoughForSequences}
 	descriptorRule = &rule{wording: "convention: descriptor's register, where a system function is called", enough: 1}
 )
 
@@ -51,7 +51,8 @@ func observeConventions(k *kernel, note noter) {
 		for _, offset := range driverConstants(in, parameters) {
 			note(feature(fmt.Sprintf("convention: reads c[0x0][%#x]", offset), place{k, i}))
 		}
-		if _, descriptor, found := strings.Cut(in.text, "desc["); found && callsSystem {
+		_, descriptor, hasDescriptor := strings.Cut(in.text, "desc[")
+		if hasDescriptor && callsSystem {
 			r, _ := parseRegister(descriptor[:tokenSize(descriptor)])
 			figure(descriptorRule, int(r-firstUR), i)
 		}

@@ -177,11 +177,12 @@ func (f *form) matrixWidth(source int) int {
 	m, k := 8, 0
 	for _, modifier := range f.modifiers {
 		shape := strings.ReplaceAll(modifier, "x", "")
-		if depth, found := strings.CutPrefix(shape, "168"); found {
+		switch {
+		case strings.HasPrefix(shape, "168"):
 			m = 16
-			k, _ = strconv.Atoi(depth)
-		} else if depth, found := strings.CutPrefix(shape, "88"); found {
-			k, _ = strconv.Atoi(depth)
+			k, _ = strconv.Atoi(shape[3:])
+		case strings.HasPrefix(shape, "88"):
+			k, _ = strconv.Atoi(shape[2:])
 		}
 	}
 	inputBits, sumBits := 16, 32

@@ -6,7 +6,8 @@ package precedent
 // as evidence. Then they walk ours, and any figure below the evidence is a finding.
 //
 // The least figure seen is not always a limit: ptxas may just have had other work to put in between. So a rule
-// says how often ptxas must have shown that very figure. A real limit is met again and again.
+// says how often ptxas must have shown that very figure, not counting the places where something else explains it.
+// A real limit is met again and again.
 
 import (
 	"fmt"
@@ -166,7 +167,8 @@ func (j *judge) findings() []Finding {
 	for t, c := range j.charges {
 		f := Finding{Topic: t.String(), Figure: c.boldest.figure, Kernels: len(c.kernels)}
 		f.Place = c.boldest.place.String()
-		if r := j.evidence[t]; r != nil {
+		r := j.evidence[t]
+		if r != nil {
 			f.Evidence = fmt.Sprintf("ptxas never goes under %d, which it shows %d times, as in %s",
 				r.least, r.times, r.place)
 		}

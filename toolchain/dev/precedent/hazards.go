@@ -11,7 +11,6 @@ package precedent
 
 import (
 	"slices"
-	"strings"
 	"unique"
 )
 
@@ -50,28 +49,12 @@ var (
 	anything        = unique.Make("anything")
 )
 
-// How surely a queued instruction is known to be done. These are the figures of the rules about waits.
-const (
-	notWaited        = iota
-	waitedLaterOther // a later instruction of another kind was waited for
-	waitedLaterAlike // a later one of its own kind was, which is enough if they keep their order
-	waitedItself
-)
-
 // An event is an instruction that a walker has passed.
 type event struct {
 	step  int32 // counts the instructions on the walker's path from 1, so that 0 is no event
 	index int32
 	cycle int32
 	role  role
-}
-
-// A signal says that queued instructions up to some step are done reading, or done altogether.
-type signal struct {
-	kind       name
-	step       int32
-	wrote      bool
-	scoreboard int // on which it will come
 }
 
 type walker struct {
@@ -110,7 +93,8 @@ func (w *walker) pass(index, branches int) bool {
 	w.wait(c.waits())
 	w.noteHazards(in)
 	w.noteOrder(in)
-	w.remember(in, c)
+	w.remember(in)
+	w.setScoreboards(in, c)
 	w.now.cycle += int32(max(c.stall(), 1))
 	w.idled = c.stall() > 1 && !in.jumps && !in.orders && !in.memory
 	if in.opcode == "DEPBAR" {
@@ -140,72 +124,6 @@ func (w *walker) excursion(target, branches int) {
 			return
 		}
 	}
-}
-
-// dependencyBarrierMask reads the scoreboards of "DEPBAR.LE SB0, 0x1, {3,2}". It takes a count for a full wait.
-func dependencyBarrierMask(text string) uint8 {
-	_, first, _ := strings.Cut(text, "SB")
-	_, others, _ := strings.Cut(text, "{")
-	var mask uint8
-	for _, digit := range first[:min(len(first), 1)] + others {
-		if '0' <= digit && digit < '0'+scoreboards {
-			mask |= 1 << (digit - '0')
-		}
-	}
-	return mask
-}
-
-func (w *walker) wait(mask uint8) {
-	if mask == 0 {
-		return
-	}
-	for board := range scoreboards {
-		if mask>>board&1 == 0 {
-			continue
-		}
-		w.waited[board] = w.now.step
-		if w.counts(w.setter[board]) {
-			w.noteCycles(topic{rule: setToWaitRule}, w.setter[board], false)
-		}
-	}
-	w.pending = slices.DeleteFunc(w.pending, func(s signal) bool {
-		if mask>>s.scoreboard&1 == 0 {
-			return false
-		}
-		s.scoreboard = noScoreboard
-		w.received = withSignal(w.received, s)
-		return true
-	})
-}
-
-// withSignal keeps only the latest of the signals that are otherwise the same.
-func withSignal(signals []signal, s signal) []signal {
-	for i, old := range signals {
-		if old.kind == s.kind && old.wrote == s.wrote && old.scoreboard == s.scoreboard {
-			signals[i].step = max(old.step, s.step)
-			return signals
-		}
-	}
-	return append(signals, s)
-}
-
-// certainty says how surely a queued instruction has read its sources or, if wrote is set, written its results.
-func (w *walker) certainty(e event, wrote bool) int {
-	c := w.kernel.words[e.index].control()
-	if w.waited[c.writeScoreboard()] > e.step || !wrote && w.waited[c.readScoreboard()] > e.step {
-		return waitedItself
-	}
-	certainty := notWaited
-	for _, s := range w.received {
-		if s.step <= e.step || wrote && !s.wrote {
-			continue
-		}
-		if s.kind == w.kernel.code[e.index].kind {
-			return waitedLaterAlike
-		}
-		certainty = waitedLaterOther
-	}
-	return certainty
 }
 
 // counts reports whether a pair that begins with this event is the walker's to note.
@@ -300,7 +218,7 @@ func (w *walker) notePair(h *hazard, earlier event, in *inst, u use, incidental 
 	w.noteCycles(t, earlier, incidental)
 }
 
-func (w *walker) remember(in *inst, c control) {
+func (w *walker) remember(in *inst) {
 	if in.opcode != "NOP" && !in.neverRuns {
 		w.last = w.now
 	}
@@ -322,11 +240,5 @@ func (w *walker) remember(in *inst, c control) {
 		w.writer[u.register] = e
 		w.reader[u.register] = event{}
 		w.queuedReaders[u.register] = [2]event{}
-	}
-	for i, board := range [...]int{c.readScoreboard(), c.writeScoreboard()} {
-		if board < scoreboards {
-			w.setter[board] = w.now
-			w.pending = withSignal(w.pending, signal{in.kind, w.now.step, i == 1, board})
-		}
 	}
 }

@@ -239,8 +239,8 @@ func (in *inst) addUses(mentions []mention) {
 		}
 	}
 	for i := range in.operands {
-		if o := &in.operands[i]; o.text == "PR" {
-			in.addMaskedPredicates(o)
+		if in.operands[i].text == "PR" {
+			in.addMaskedPredicates(&in.operands[i])
 		}
 	}
 }

@@ -57,8 +57,9 @@ func judged(ours, theirs string, times int) []string {
 // Each case is code as ptxas writes it, and one edit that plants a fault.
 func TestPlantedFaultsAreFound(t *testing.T) {
 	const (
-		flush  = "@!PT LDS RZ, [RZ]; @!PT LDS RZ, [RZ]; "
-		copies = "LDGSTS.E [R0], desc[UR4][R2.64]; "
+		flush     = "@!PT LDS RZ, [RZ]; @!PT LDS RZ, [RZ]; "
+		fullStall = "DMUL R0, R2, R4 # stall=8; MOV R6, R1"
+		copies    = "LDGSTS.E [R0], desc[UR4][R2.64]; "
 	)
 	for _, c := range []struct{ name, code, right, wrong, finding string }{
 		{"a short stall", "IMAD.HI R0, R1, R2, RZ # stall=5; IADD3 R3, R0, R0, RZ", "stall=5", "stall=1",
@@ -69,20 +70,20 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 			"cycles: read after write, P from ISETP to MOV as guard = 6"},
 		{"a factor's last register", "MOV R11, R0 # stall=8; HMMA.16816.F32 R4, R8, R12, RZ", "=8", "=7",
 			"cycles: read after write, R from MOV to HMMA.16816.F32 = 7"},
-		{"a product's last register", "HMMA.16816.F32 R4, R8, R12, RZ # stall=15; NOP # stall=9; MOV R0, R7", "=9", "=2",
-			"cycles: read after write, R from HMMA.16816.F32 to MOV = 17"},
+		{"a product's last register", "HMMA.16816.F32 R4, R8, R12, RZ # stall=15; NOP # stall=9; MOV R0, R7",
+			"=9", "=2", "cycles: read after write, R from HMMA.16816.F32 to MOV = 17"},
 		{"a second write", "@P0 DMUL R0, R2, R4 # stall=6; MOV R1, R8", "=6", "=2",
 			"cycles: write after write, R from DMUL under a guard to MOV = 2"},
 		{"an overwritten factor", "HMMA.16816.F32 R4, R8, R12, RZ # stall=7; MOV R13, R0", "=7", "=2",
 			"cycles: write after read, R from HMMA.16816.F32 to MOV = 2"},
-		{"a taken branch", "DMUL R0, R2, R4 # stall=3; BRA 0x20 # stall=5; EXIT; MOV R6, R1; DMUL R0, R2, R4 # stall=8; " +
-			"MOV R6, R1", "=3", "=1", "cycles: read after write, R from DMUL to MOV = 6"},
-		{"a back edge", "MOV R6, R1; DMUL R0, R2, R4 # stall=3; @P0 BRA -0x20 # stall=5; EXIT; DMUL R0, R2, R4 # stall=8; " +
-			"MOV R6, R1", "=3", "=2", "cycles: read after write, R from DMUL to MOV = 7"},
+		{"a taken branch", "DMUL R0, R2, R4 # stall=3; BRA 0x20 # stall=5; EXIT; MOV R6, R1; " + fullStall,
+			"=3", "=1", "cycles: read after write, R from DMUL to MOV = 6"},
+		{"a back edge", "MOV R6, R1; DMUL R0, R2, R4 # stall=3; @P0 BRA -0x20 # stall=5; EXIT; " + fullStall,
+			"=3", "=2", "cycles: read after write, R from DMUL to MOV = 7"},
 		{"a load not waited for", "LDS R0, [R1] # stall=2 write=0; MOV R2, R0 # wait=0", "wait=0", "wait=1",
 			"wait: read after write, R from LDS to MOV = 0"},
-		{"a load's result overwritten", "LDS R0, [R1] # stall=2 write=0 read=1; MOV R0, R2 # wait=0", "wait=0", "wait=1",
-			"wait: write after write, R from LDS to MOV = 0"},
+		{"a load's result overwritten", "LDS R0, [R1] # stall=2 write=0 read=1; MOV R0, R2 # wait=0",
+			"wait=0", "wait=1", "wait: write after write, R from LDS to MOV = 0"},
 		{"a store's source overwritten", "STL [R1], R0 # stall=2 read=0; LDL R0, [R1] # wait=0", "wait=0", "",
 			"wait: write after read, R from STL to LDL = 0"},
 		{"trust in another queue", "STS [R1], R0; STS [R1], R2 # stall=2 read=0; MOV R0, RZ # wait=0", "STS [R1], R2",
@@ -101,7 +102,8 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 		{"a misaligned pair", "DADD R0, R2, R4", "R4", "R5", "convention: misaligned operand of DADD = 0"},
 		{"no flush", flush + "ARRIVES.LDGSTSBAR.64 [UR4]", flush, "",
 			"sequence: number of @!PT LDS before ARRIVES.LDGSTSBAR.64 = 0"},
-		{"no flush where it is needed", "MEMBAR.SC.CTA; " + copies + "STS [R0], R1; " + flush + "MEMBAR.SC.CTA", flush, "",
+		{"no flush where it is needed", "MEMBAR.SC.CTA; " + copies + "STS [R0], R1; " + flush + "MEMBAR.SC.CTA",
+			flush, "",
 			"sequence: number of @!PT LDS before MEMBAR.SC.CTA after a shared access in code with LDGSTS = 0"},
 		{"half a fence", "MEMBAR.SC.GPU; ERRBAR; CCTL.IVALL", "ERRBAR; ", "",
 			"sequence: number of ERRBAR after MEMBAR.SC.GPU = 0"},
@@ -136,9 +138,11 @@ func TestChanceIsNoLimit(t *testing.T) {
 		{"a distance seldom seen", "MOV R0, R1 # stall=4; POPC R2, R0", "MOV R0, R1 # stall=9; POPC R2, R0", 2},
 		{"a stall for a later source", "MOV R0, R1 # stall=4; IADD3 R2, R0, R3, RZ",
 			"MOV R0, R1; IMAD R3, R1, R1, RZ # stall=5; IADD3 R2, R0, R3, RZ", 30},
-		{"guards that exclude each other", "@P0 MOV R0, R1; @!P0 MOV R2, R0", "@P0 MOV R0, R1 # stall=4; @P0 MOV R2, R0", 30},
+		{"guards that exclude each other", "@P0 MOV R0, R1; @!P0 MOV R2, R0",
+			"@P0 MOV R0, R1 # stall=4; @P0 MOV R2, R0", 30},
 		{"a shared pipe", "IMAD R0, R1, R1, RZ; HADD2 R1, R2, R2",
-			"IMAD R0, R1, R1, RZ # stall=2; HADD2 R1, R2, R2; EXIT; IMAD R0, R1, R1, RZ # stall=2; HADD2 R3, R2, R2", 30},
+			"IMAD R0, R1, R1, RZ # stall=2; HADD2 R1, R2, R2; EXIT; " +
+				"IMAD R0, R1, R1, RZ # stall=2; HADD2 R3, R2, R2", 30},
 		{"code after an exit", "MOV R0, R1; EXIT; MOV R2, R0", "MOV R0, R1 # stall=4; MOV R2, R0; EXIT", 30},
 	} {
 		found := slices.DeleteFunc(judged(c.ours, c.theirs, c.times), func(topic string) bool {
@@ -169,14 +173,15 @@ func TestAttributesAreComparedKernelByKernel(t *testing.T) {
 	count := func(n uint32) [][]byte { return [][]byte{binary.LittleEndian.AppendUint32(nil, n)} }
 	ours, theirs := written(p, "MOV R5, RZ"), written(p, "MOV R5, RZ; BRX R4 -0x10")
 	ours.attributes = map[attribute][][]byte{0x05: count(64), 0x0f: count(1), 0x1c: count(16), registerCount: count(7)}
-	theirs.attributes = map[attribute][][]byte{0x05: count(32), 0x04: count(0), 0x1c: count(32), registerCount: count(8)}
+	theirs.attributes = map[attribute][][]byte{0x05: count(32), 0x04: count(0), 0x1c: count(32)}
+	theirs.attributes[registerCount] = count(8)
 	theirs.attributes[0x34] = count(0) // the targets of its BRX, which is not missed where there is none
 	found := topicsOf(judgeCode([]*kernel{ours}, []*kernel{theirs, theirs, theirs}).findings())
 	want := []string{
 		"attribute: CTAIDZ_USED is missing = 0",
 		"attribute: EXTERNS is extra = 0",
 		"attribute: MAX_THREADS has another value = 0",
-		"convention: declared registers above the highest in use = 1",
+		"convention: spare registers = 1",
 	}
 	if !slices.Equal(found, want) {
 		t.Errorf("found %q, want %q", found, want)
