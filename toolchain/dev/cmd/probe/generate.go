@@ -104,7 +104,7 @@ func (u *use) inputs() []variable {
 
 // kernelWriter writes the body of one probe.
 type kernelWriter struct {
-	strings.Builder
+	text    strings.Builder
 	defined []variable
 	offset  int
 }
@@ -121,24 +121,24 @@ func (w *kernelWriter) load(v variable, uniform bool) {
 		to = "%t"
 	}
 	if uniform {
-		fmt.Fprintf(w, "ld.param.b32 %s,[words+%d];\n", to, w.nextOffset())
+		fmt.Fprintf(&w.text, "ld.param.b32 %s,[words+%d];\n", to, w.nextOffset())
 	} else {
-		fmt.Fprintf(w, "ld.volatile.shared.b32 %s,[%%lane+%d];\n", to, w.nextOffset())
+		fmt.Fprintf(&w.text, "ld.volatile.shared.b32 %s,[%%lane+%d];\n", to, w.nextOffset())
 	}
 	if v.isPredicate() {
-		fmt.Fprintf(w, "setp.gt.s32 %s,%%t,5;\n", v)
+		fmt.Fprintf(&w.text, "setp.gt.s32 %s,%%t,5;\n", v)
 	}
 }
 
 func (w *kernelWriter) store(v variable, uniform bool) {
 	switch {
 	case v.isPredicate():
-		fmt.Fprintf(w, "@%s st.volatile.shared.b32 [%%lane+%d],%%lane;\n", v, w.nextOffset())
+		fmt.Fprintf(&w.text, "@%s st.volatile.shared.b32 [%%lane+%d],%%lane;\n", v, w.nextOffset())
 	case uniform:
 		// ptxas keeps a value uniform only if its users take uniform registers.
-		fmt.Fprintf(w, "xor.b32 %%t,%%lane,%s; st.volatile.shared.b32 [%%lane+%d],%%t;\n", v, w.nextOffset())
+		fmt.Fprintf(&w.text, "xor.b32 %%t,%%lane,%s; st.volatile.shared.b32 [%%lane+%d],%%t;\n", v, w.nextOffset())
 	default:
-		fmt.Fprintf(w, "st.volatile.shared.b32 [%%lane+%d],%s;\n", w.nextOffset(), v)
+		fmt.Fprintf(&w.text, "st.volatile.shared.b32 [%%lane+%d],%s;\n", w.nextOffset(), v)
 	}
 }
 
@@ -162,8 +162,8 @@ func probe(earlier, later use) string {
 			w.load(v, earlier.uniform)
 		}
 	}
-	earlier.write(&w.Builder)
-	later.write(&w.Builder)
+	earlier.write(&w.text)
+	later.write(&w.text)
 	for _, v := range later.results {
 		w.store(v, later.uniform)
 	}
@@ -174,7 +174,7 @@ func probe(earlier, later use) string {
 			w.store(v, earlier.uniform)
 		}
 	}
-	return declarations(w.defined, earlier.results, later.results) + w.String()
+	return declarations(w.defined, earlier.results, later.results) + w.text.String()
 }
 
 func declarations(lists ...[]variable) string {
