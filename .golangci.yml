@@ -1,7 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
-  build-tags: [bazel, corpus, dropin, exhaustive, stress]
+  build-tags: [bazel, corpus, dropin, exhaustive, nvidia, stress]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -1,4 +1,5 @@
 # `make test` installs what it needs into the user's cache folder. It needs Go, gcc, micromamba and apt.
+# `go test ./...` needs Go alone, and leaves out the tests that have a build tag.
 
 VERSION := $(shell sed -n 's/^    version = "\(.*\)",/\1/p' MODULE.bazel)
 WITH_TOOLS := toolchain/bazelw/with-test-tools
@@ -11,20 +12,30 @@ DIST := dist
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 FUZZTIME := 10m
 TAGS :=
+RULES_CUBIN_CORPUS ?= ../shared/corpus
 
-.PHONY: build test test-go test-bazel test-gpu lint gazelle reference dist bench bench-code bench-scaling fuzz precedent
+.PHONY: build ci test test-go test-bazel test-gpu lint gazelle reference dist bench bench-code bench-scaling fuzz precedent
 
 build:
 	$(GO_BUILD) -o build/ ./toolchain/cmd/cubinc ./toolchain/cmd/cubinrun
 
 test: test-go test-bazel
 
+ci:
+ifeq ($(wildcard $(RULES_CUBIN_CORPUS)),)
+	$(MAKE) lint test
+	@echo 'Left out: the tests tagged corpus, on real kernels. RULES_CUBIN_CORPUS names no folder: $(RULES_CUBIN_CORPUS)'
+else
+	$(MAKE) lint test TAGS=corpus
+endif
+	@echo 'Left out: the tests tagged exhaustive, make test-gpu and make precedent.'
+
 test-go:
-	$(WITH_TOOLS) go test -tags 'dropin $(TAGS)' ./...
+	$(WITH_TOOLS) cuda,clang,triton go test -tags 'nvidia dropin $(TAGS)' ./...
 	go test -race -tags stress ./toolchain/worker
 
 test-bazel:
-	$(WITH_TOOLS) go test -tags 'bazel $(TAGS)' -count 1 -timeout 60m ./rules/e2e
+	$(WITH_TOOLS) cuda,nginx,justbuild go test -tags 'bazel $(TAGS)' -count 1 -timeout 60m ./rules/e2e
 
 # The suites run even if the examples cannot be built. The report then says so, and the target fails.
 test-gpu:
@@ -32,14 +43,15 @@ test-gpu:
 	-toolchain/bazelw/examples-to-ptx build/examples
 	go run ./toolchain/cmd/testgpu -report build/gpu-report.txt -examples build/examples $(ARGS) \
 		toolchain/launch/conformance/testdata/*.zip toolchain/cmd/cubinrun/testdata/faults \
-		$(wildcard ../shared/corpus/kernels ../shared/corpus/zluda)
+		$(wildcard $(RULES_CUBIN_CORPUS)/kernels $(RULES_CUBIN_CORPUS)/zluda)
 
 lint:
 	! gofmt -l . | grep .
-	go vet -tags bazel,corpus,dropin,exhaustive,stress ./...
-	$(WITH_TOOLS) golangci-lint run
-	$(WITH_TOOLS) buildifier -mode check -lint warn -r .
-	$(WITH_TOOLS) shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/bazelw/examples-to-ptx \
+	go vet ./...
+	go vet -tags bazel,corpus,dropin,exhaustive,nvidia,stress ./...
+	$(WITH_TOOLS) linters golangci-lint run
+	$(WITH_TOOLS) linters buildifier -mode check -lint warn -r .
+	$(WITH_TOOLS) linters shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/bazelw/examples-to-ptx \
 		toolchain/bazelw/*.sh compiler/testdata/kernels/generate.sh rules/private/*.sh
 	$(GAZELLE) -external static -mode diff
 
@@ -52,7 +64,7 @@ gazelle:
 		sed -i '/^    go_deps,$$/r /dev/stdin' MODULE.bazel
 
 reference:
-	$(WITH_TOOLS) go test -tags bazel -count 1 ./rules/e2e -run TestRuleReference -update
+	$(WITH_TOOLS) cuda go test -tags bazel -count 1 ./rules/e2e -run TestRuleReference -update
 
 dist: $(addprefix dist-,source $(PLATFORMS))
 
@@ -73,13 +85,13 @@ fuzz:
 	done
 
 bench:
-	$(WITH_TOOLS) go run ./toolchain/cmd/bench speed $(ARGS)
+	$(WITH_TOOLS) cuda go run ./toolchain/cmd/bench speed $(ARGS)
 
 bench-code:
-	$(WITH_TOOLS) go run ./toolchain/cmd/bench code $(ARGS)
+	$(WITH_TOOLS) cuda go run ./toolchain/cmd/bench code $(ARGS)
 
 bench-scaling:
 	go run ./toolchain/cmd/bench scaling $(ARGS)
 
 precedent: build
-	$(WITH_TOOLS) go run ./toolchain/dev/cmd/precedent $(ARGS)
+	$(WITH_TOOLS) cuda go run ./toolchain/dev/cmd/precedent $(ARGS)

@@ -107,50 +107,6 @@ func attributeSource() compiler.Source {
 	return ptxSource(text)[0]
 }
 
-// mbarrierOps returns the sorted operations in the records of an attribute.
-func mbarrierOps(words []uint32) (ops []uint32) {
-	for record := range slices.Chunk(words, 4) {
-		ops = append(ops, record[3]&0xff0f)
-	}
-	slices.Sort(ops)
-	return ops
-}
-
-func TestKernelsHaveTheAttributesThatPtxasGives(t *testing.T) {
-	for _, arch := range target.All {
-		options := compiler.Options{Target: arch}
-		theirs := sectionsOf(check(conformance.Command([]string{"ptxas"}, options)(t.Context(), attributeSource()))(t))
-		for _, options.Unoptimized = range []bool{false, true} {
-			image := check(conformance.Builtin(options)(t.Context(), attributeSource()))(t)
-			for i, body := range attributeKernels {
-				name := fmt.Sprint("k", i)
-				t.Run(fmt.Sprint(arch.Name, "/O0=", options.Unoptimized, "/", name), func(t *testing.T) {
-					t.Log(body)
-					compareAttributes(t, attributesOf(sectionsOf(image), name), attributesOf(theirs, name))
-				})
-			}
-			expectSameFromListing(t, image, options)
-		}
-	}
-}
-
-func compareAttributes(t *testing.T, got, want map[byte][]uint32) {
-	for _, id := range []byte{blockZUsed, wmmaUsed, mbarrierCount} {
-		if !slices.Equal(got[id], want[id]) {
-			t.Errorf("attribute %#x is %#x, want %#x", id, got[id], want[id])
-		}
-	}
-	if (got[collectiveOffsets] == nil) != (want[collectiveOffsets] == nil) {
-		t.Errorf("the collectives are %#x, and ptxas's %#x", got[collectiveOffsets], want[collectiveOffsets])
-	}
-	if len(got[collectiveMasks]) != len(got[collectiveOffsets]) {
-		t.Errorf("%d masks for %d collectives", len(got[collectiveMasks]), len(got[collectiveOffsets]))
-	}
-	if !slices.Equal(mbarrierOps(got[mbarrierOffsets]), mbarrierOps(want[mbarrierOffsets])) {
-		t.Errorf("the mbarrier records are %#x, and ptxas's %#x", got[mbarrierOffsets], want[mbarrierOffsets])
-	}
-}
-
 func expectSameFromListing(t *testing.T, image []byte, options compiler.Options) {
 	t.Helper()
 	listing := compiler.Source{Name: "listing.sass", Data: asm.Disassemble(check(cubin.Read(image))(t))}

@@ -38,20 +38,19 @@ func runAtRank(t *testing.T, image []byte, rank uint) ([]uint32, error) {
 	return check(launch.Download[uint32](session, out))(t), err
 }
 
-func TestSharedAddressesCarryTheClusterRank(t *testing.T) {
+func checkClusterRank(t *testing.T, name string, compile conformance.Compiler) {
 	const address, windowHigh = 5<<24 + 0x400, 0x7f
 	want := []uint32{address, address, address, windowHigh, 1, 7, 8}
-	for name, compile := range map[string]conformance.Compiler{
-		"ptxas":   conformance.Command([]string{"ptxas"}, compiler.Options{Target: target.SM90}),
-		"default": conformance.Builtin(compiler.Options{Target: target.SM90}),
-		"-O0":     conformance.Builtin(compiler.Options{Target: target.SM90, Unoptimized: true}),
-	} {
-		image := check(compile(t.Context(), ptxSource(sharedAddresses)[0]))(t)
-		got, err := runAtRank(t, image, 5)
-		if err != nil || !slices.Equal(got, want) {
-			t.Errorf("%s: got %#x and %v, want %#x", name, got, err, want)
-		}
+	image := check(compile(t.Context(), ptxSource(sharedAddresses)[0]))(t)
+	got, err := runAtRank(t, image, 5)
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("%s: got %#x and %v, want %#x", name, got, err, want)
 	}
+}
+
+func TestSharedAddressesCarryTheClusterRank(t *testing.T) {
+	checkClusterRank(t, "default", conformance.Builtin(compiler.Options{Target: target.SM90}))
+	checkClusterRank(t, "-O0", conformance.Builtin(compiler.Options{Target: target.SM90, Unoptimized: true}))
 }
 
 func TestAnAddressWithoutTheClusterRankFaults(t *testing.T) {

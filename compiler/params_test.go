@@ -143,38 +143,6 @@ func TestKernelsReadTheirParameters(t *testing.T) {
 	}
 }
 
-// paramFacts returns the size of a kernel's bank 0, and its attributes that describe parameters.
-func paramFacts(sections map[string][]byte, kernel string) string {
-	attributes := attributesOf(sections, kernel)
-	place := attributes[paramBank][1] // after the index of a symbol
-	return fmt.Sprintf("bank of %#x, place %#x, size %#x, small %#x, large %#x", len(sections[".nv.constant0."+kernel]),
-		place, attributes[paramBankSize], attributes[paramInfo], attributes[largeParamInfo])
-}
-
-func TestParametersLieWherePtxasPutsThem(t *testing.T) {
-	all := signatures()
-	for _, arch := range target.All {
-		options := compiler.Options{Target: arch}
-		ours := check(conformance.Builtin(options)(t.Context(), signatureSource(all)))(t)
-		theirs := check(conformance.Command([]string{"ptxas"}, options)(t.Context(), signatureSource(all)))(t)
-		ourSections, theirSections := sectionsOf(ours), sectionsOf(theirs)
-		module := check(cubin.Read(theirs))(t)
-		session := check(launch.Open(launch.Options{}, theirs))(t)
-		for i, s := range all {
-			name := fmt.Sprint("k", i)
-			got, want := paramFacts(ourSections, name), paramFacts(theirSections, name)
-			if got != want {
-				t.Errorf("%s, %v:\n got %q\nwant %q", arch.Name, s, got, want)
-			}
-			// Where padding alone takes a list over the limit, ptxas's code for sm_8x contradicts its container.
-			kernel := module.Kernel(name)
-			if arch.LargeParamOffset == arch.ParamOffset || kernel.LargeParams || kernel.ParamSize() <= cubin.MaxSmallParamSize {
-				s.run(t, session, name, arch)
-			}
-		}
-	}
-}
-
 func TestParametersThatCannotBePlaced(t *testing.T) {
 	for text, want := range map[string]string{
 		".entry k(.param .u8 a, .param .align 256 .b8 b[32600]) {}":                 "take 32856 bytes, over the limit",

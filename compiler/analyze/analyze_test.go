@@ -3,11 +3,10 @@ package analyze_test
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
+	"io"
 	"math"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -171,37 +170,50 @@ func TestTextAndJSON(t *testing.T) {
 	}
 }
 
-func TestPageInChromium(t *testing.T) {
+// outline parses a page, and returns a line for each element: its name, its attributes, and the text that follows.
+func outline(t *testing.T, page string) string {
+	// The hostile name has an escape character, which HTML lets through and XML does not.
+	decoder := xml.NewDecoder(strings.NewReader(strings.ReplaceAll(page, "\x1b", "")))
+	decoder.Strict = false
+	var lines strings.Builder
+	for {
+		token, err := decoder.RawToken() // which allows end tags to be left out, as HTML does
+		if err == io.EOF {
+			return lines.String()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			lines.WriteString("\n" + token.Name.Local)
+			for _, attribute := range token.Attr {
+				fmt.Fprintf(&lines, " %s=%q", attribute.Name.Local, attribute.Value)
+			}
+			lines.WriteString(": ")
+		case xml.CharData:
+			lines.WriteString(strings.ReplaceAll(string(token), "\n", " "))
+		}
+	}
+}
+
+func TestPageShowsNamesAsTextAndLoadsNothing(t *testing.T) {
 	var page bytes.Buffer
 	if err := hostileReport(t).WriteHTML(&page); err != nil {
 		t.Fatal(err)
 	}
-	folder := t.TempDir()
-	path := filepath.Join(folder, "report.html")
-	if err := os.WriteFile(path, page.Bytes(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + filepath.Join(folder, "profile"), "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	dom, err := exec.CommandContext(t.Context(), "chromium", append(args, "file://"+path)...).Output()
-	if err != nil {
-		t.Fatalf("chromium: %v", err)
-	}
+	elements := outline(t, page.String())
 	for _, want := range []string{
-		"<title>Kernel analysis for sm_86</title>", `<h2 id="kernel-0">&lt;script&gt;`, "&lt;b&gt;my file.cu:7",
-		"Loop 0010-0030, depth 1: bound by memory dependency", `<tr class="critical">`, `<i class="memory" title="memory dependency" style="left:`,
+		"title: Kernel analysis for sm_86", `h2 id="kernel-0": <script>`, `span class="note": <b>my file.cu:7`,
+		"h3: Loop 0010-0030, depth 1: bound by memory dependency", `tr class="critical":`,
+		`i class="memory" title="memory dependency" style="left:`,
 	} {
-		if !bytes.Contains(dom, []byte(want)) {
+		if !strings.Contains(elements, "\n"+want) {
 			t.Errorf("the page lacks %q", want)
 		}
 	}
-	for _, unwanted := range []string{"<script", "<img", "<link", "http://", "https://", "ZgotmplZ"} {
-		if bytes.Contains(dom, []byte(unwanted)) {
+	for _, unwanted := range []string{"\nscript", "\nimg", "\nlink", "http://", "https://", "ZgotmplZ"} {
+		if strings.Contains(elements, unwanted) {
 			t.Errorf("the page holds %q", unwanted)
 		}
 	}

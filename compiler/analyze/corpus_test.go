@@ -15,12 +15,13 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/analyze"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
-const kernels = "../../../shared/corpus/kernels"
+var kernels = corpus.Path("kernels")
 
 // TestModelPicksTheFasterBuild compares the model with times taken on an H100, for the kernels whose
 // ptxas -O1 and -O3 builds differ there by over 10%.

@@ -2,8 +2,12 @@
 
 package asm_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
+)
 
 func TestPtxasKernels(t *testing.T) {
-	checkPtxasCode(t, append(everyNth(t, "../../../shared/corpus/kernels", 2), everyNth(t, "../../../shared/corpus/zluda", 5)...))
+	checkPtxasCode(t, append(everyNth(t, corpus.Path("kernels"), 2), everyNth(t, corpus.Path("zluda"), 5)...))
 }

@@ -9,16 +9,15 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 )
-
-const corpus = "../../../shared/corpus/"
 
 func TestAllPtxasCode(t *testing.T) {
 	var sources []compiler.Source
 	for _, suite := range []string{"ops", "kernels", "random", "zluda"} {
-		sources = append(sources, everyNth(t, corpus+suite, 1)...)
+		sources = append(sources, everyNth(t, corpus.Path(suite), 1)...)
 	}
-	archives, err := filepath.Glob(corpus + "compile/*/*.ptx.xz")
+	archives, err := filepath.Glob(corpus.Path("compile/*/*.ptx.xz"))
 	if err != nil || len(archives) == 0 {
 		t.Fatalf("no modules in the compile suite: %v", err)
 	}

@@ -1,3 +1,5 @@
+//go:build nvidia || corpus || exhaustive
+
 package asm_test
 
 import (
@@ -18,48 +20,8 @@ import (
 
 var prebuilt = flag.String("cubins", "", "a folder with ptxas's cubins under sm_86/ and sm_90/, to use in place of running it")
 
-const suites = "../../toolchain/launch/conformance/testdata/"
-
-var twins = []*target.Target{target.SM86, target.SM90}
-
 func TestSampleOfPtxasCode(t *testing.T) {
 	checkPtxasCode(t, append(everyNth(t, suites+"ops.zip", 31), everyNth(t, suites+"random.zip", 97)...))
-}
-
-func TestOurCodeSurvivesItsListing(t *testing.T) {
-	for _, arch := range twins {
-		for _, source := range append(everyNth(t, suites+"ops.zip", 7), everyNth(t, suites+"random.zip", 11)...) {
-			image, err := conformance.Builtin(compiler.Options{Target: arch, LineInfo: true})(t.Context(), source)
-			if err != nil {
-				t.Fatal(err)
-			}
-			module := read(t, image)
-			checkRoundTrip(t, source.Name, module, asm.Disassemble(module))
-		}
-	}
-}
-
-func everyNth(t *testing.T, suite string, nth int) []compiler.Source {
-	cases, err := conformance.Find(suite)
-	if err != nil {
-		t.Fatal(err)
-	}
-	sources := make([]compiler.Source, len(cases)/nth)
-	for i := range sources {
-		if sources[i], err = cases[i*nth].Source(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return sources
-}
-
-func read(t testing.TB, image []byte) *cubin.Module {
-	t.Helper()
-	module, err := cubin.Read(image)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return module
 }
 
 // checkPtxasCode demands that the listing of ptxas's code hold nvdisasm's text, and compile to
@@ -83,22 +45,6 @@ func checkPtxasCode(t *testing.T, sources []compiler.Source) {
 		}
 		texts.compare(t)
 		t.Logf("%s: %d modules, %d instructions, %d of them different", arch.Name, len(sources), texts.total, len(texts.seen))
-	}
-}
-
-func checkRoundTrip(t *testing.T, name string, want *cubin.Module, listing []byte) {
-	result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: "listing.sass", Data: listing}}, compiler.Options{Target: want.Target})
-	if err != nil {
-		t.Errorf("%s for %s: %v", name, want.Target.Name, err)
-		return
-	}
-	// Writing settles what the container is free to choose, such as the order of variables.
-	image, err := cubin.Write(want)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if string(result.Cubin) != string(image) {
-		t.Errorf("%s for %s: the listing compiles to another cubin", name, want.Target.Name)
 	}
 }
 

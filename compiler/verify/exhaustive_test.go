@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 )
 
 func TestAllPtxasCode(t *testing.T) {
-	const corpus = "../../../shared/corpus"
-	archives, err := filepath.Glob(filepath.Join(corpus, "compile", "*", "*.ptx.xz"))
+	archives, err := filepath.Glob(corpus.Path("compile", "*", "*.ptx.xz"))
 	if err != nil || len(archives) == 0 {
 		t.Fatal("the compile suite is missing", err)
 	}
@@ -26,7 +26,7 @@ func TestAllPtxasCode(t *testing.T) {
 		all = append(all, compiler.Source{Name: strings.TrimSuffix(archive, ".xz"), Data: data})
 	}
 	for _, suite := range []string{"ops", "kernels", "random", "zluda"} {
-		all = append(all, sources(t, filepath.Join(corpus, suite), 1)...)
+		all = append(all, sources(t, corpus.Path(suite), 1)...)
 	}
 	checkPtxasCode(t, all, 10000)
 }

@@ -19,10 +19,6 @@ import (
 
 const suites = "../../toolchain/launch/conformance/testdata/"
 
-func TestSampleOfPtxasCode(t *testing.T) {
-	checkPtxasCode(t, slices.Concat(sources(t, suites+"ops.zip", 40), sources(t, suites+"random.zip", 53)), 100)
-}
-
 // sources returns every nth module of a suite.
 func sources(t *testing.T, suite string, nth int) (list []compiler.Source) {
 	t.Helper()

@@ -1,9 +1,14 @@
 package action_test
 
 import (
+	"context"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/action"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/standin"
 )
 
 func listedPasses(f folder) (required, optional []string) {
@@ -90,22 +95,37 @@ func TestOptionalPassesCanBeLeftOut(t *testing.T) {
 	}
 }
 
-// The test stands in for a run: it takes a cubin with the opcode of FFMA for wrong.
+// refuseFFMA makes the test binary stand in for a run, which takes a k.cubin with an FFMA for wrong.
+const refuseFFMA = "refuse-ffma"
+
+func TestMain(m *testing.M) {
+	standin.Main()
+	if os.Args[len(os.Args)-1] != refuseFFMA {
+		m.Run()
+		return
+	}
+	var listing strings.Builder
+	code := action.Run(context.Background(), []string{"dis", "k.cubin"}, action.Env{Stdout: &listing, Stderr: os.Stderr})
+	if code != 0 || strings.Contains(listing.String(), "FFMA") {
+		os.Exit(1)
+	}
+}
+
 func TestBisectionFindsThePass(t *testing.T) {
 	f := newFolder(t, map[string]string{"k.ptx": scale})
-	const hasNoFFMA = `! od -An -v -tx2 -w16 k.cubin | grep -q '^ 7[2-9a]23 '`
-	if code, pass, messages := f.run("bisect k.ptx -o k.cubin -- sh -c", hasNoFFMA); code != 0 || pass != "contract\n" {
+	self := standin.Path()
+	if code, pass, messages := f.run("bisect k.ptx -o k.cubin --", self, refuseFFMA); code != 0 || pass != "contract\n" {
 		t.Errorf("exit code %d: %q\n%s", code, pass, messages)
 	}
-	for line, want := range map[string]string{
-		"bisect k.ptx -- true":        "nothing fails",
-		"bisect k.ptx -- false":       "with no optional pass too",
-		"bisect k.ptx -- ./missing":   "missing",
-		"bisect missing.ptx -- false": "cannot read missing.ptx",
-		"bisect k.ptx":                "then --",
+	for want, args := range map[string][]string{
+		"nothing fails":             {"k.ptx", "--", self, standin.Succeed},
+		"with no optional pass too": {"k.ptx", "--", self, standin.Fail},
+		"missing":                   {"k.ptx", "--", "./missing"},
+		"cannot read missing.ptx":   {"missing.ptx", "--", self, standin.Fail},
+		"then --":                   {"k.ptx"},
 	} {
-		if code, _, messages := f.run(line); code != 1 || !strings.Contains(messages, want) {
-			t.Errorf("%s: exit code %d: %s", line, code, messages)
+		if code, _, messages := f.run("bisect", args...); code != 1 || !strings.Contains(messages, want) {
+			t.Errorf("%q: exit code %d: %s", args, code, messages)
 		}
 	}
 }

@@ -53,24 +53,27 @@ func (f folder) exec(line string) string {
 	return string(out)
 }
 
-func TestEmbeddedBytesAndNamesReachCAndCppAndGo(t *testing.T) {
+// embedAwkwardNames writes k.h, k.c and k.go, and returns what a program that uses them must print.
+func embedAwkwardNames(f folder) string {
 	const awkward = "*/\"\\\n??/ %s`é\xff7"
-	f := newFolder(t, map[string]string{"main.c": cProgram, "main.cc": cProgram, "go/main.go": goProgram})
 	f.writeCubin("86", handMade(target.SM86, cubin.Kernel{Name: awkward, Params: []cubin.Param{{Size: 4}, {Offset: 8, Size: 8}}}))
 	f.writeCubin("90", handMade(target.SM90, cubin.Kernel{Name: "none"}))
 	f.succeed("fatbin -o both 86 90")
-	f.succeed("embed --symbol=my-kernels --header k.h --source k.c --go go/k.go 86 90")
-	want := fmt.Sprintf("%s%s 0 %s 16 0+4 8+8 none 0", f.read("both"), sum(f.read("both")), awkward)
+	f.succeed("embed --symbol=my-kernels --header k.h --source k.c --go k.go 86 90")
+	return fmt.Sprintf("%s%s 0 %s 16 0+4 8+8 none 0", f.read("both"), sum(f.read("both")), awkward)
+}
 
-	f.exec("gcc -std=c99 -pedantic -Wall -Wextra -Werror -c k.c")
-	f.exec("gcc -std=c99 -Wall -Werror main.c k.o -o from-c")
-	f.exec("g++ -Wall -Werror main.cc k.o -o from-cc")
-	for _, program := range []string{"./from-c", "./from-cc", "go run go/main.go go/k.go"} {
-		if got := f.exec(program); got != want {
-			t.Errorf("%s printed %q", program, got[max(0, len(got)-120):])
-		}
+func (f folder) prints(program, want string) {
+	f.Helper()
+	if got := f.exec(program); got != want {
+		f.Errorf("%s printed %q", program, got[max(0, len(got)-120):])
 	}
-	if formatted, err := format.Source([]byte(f.read("go/k.go"))); err != nil || string(formatted) != f.read("go/k.go") {
+}
+
+func TestEmbeddedBytesAndNamesReachGo(t *testing.T) {
+	f := newFolder(t, map[string]string{"main.go": goProgram})
+	f.prints("go run main.go k.go", embedAwkwardNames(f))
+	if formatted, err := format.Source([]byte(f.read("k.go"))); err != nil || string(formatted) != f.read("k.go") {
 		t.Errorf("the Go file is not as gofmt leaves it: %v", err)
 	}
 }

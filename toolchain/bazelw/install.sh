@@ -2,6 +2,8 @@
 # Installs programs into the user's cache folder, without root.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rules_cubin
+clang_package=clang-19=19.1.7
+cached_clang=$cache/clang-19.1.7
 
 # install_once DIR INSTALLER ARG... runs `INSTALLER DIR ARG...` unless that has succeeded before.
 install_once() {
@@ -78,8 +80,8 @@ unpack_debs() {
 # install_frontend installs clang and libclc, unless their variables are set. Either may be set to nothing, to do without.
 install_frontend() {
   if [[ ! -v RULES_CUBIN_CLANG ]]; then
-    export RULES_CUBIN_CLANG=$cache/clang-19.1.7
-    install_once "$RULES_CUBIN_CLANG" install_conda clang-19=19.1.7
+    export RULES_CUBIN_CLANG=$cached_clang
+    install_once "$cached_clang" install_conda "$clang_package"
   fi
   if [[ ! -v RULES_CUBIN_LIBCLC ]]; then
     export RULES_CUBIN_LIBCLC=$cache/libclc-19/usr/lib/clc

@@ -9,15 +9,14 @@ import (
 	"time"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
-const corpus = "../../../shared/corpus/"
-
 func TestPtxasCodeOfTheCorpus(t *testing.T) {
-	checkPtxasCode(t, 4, corpus+"kernels", corpus+"zluda")
-	checkPtxasCode(t, 80, corpus+"random")
+	checkPtxasCode(t, 4, corpus.Path("kernels"), corpus.Path("zluda"))
+	checkPtxasCode(t, 80, corpus.Path("random"))
 }
 
 func processorTime(b *testing.B) time.Duration {
@@ -28,7 +27,7 @@ func processorTime(b *testing.B) time.Duration {
 
 // BenchmarkKernels runs whole cases, decoding and comparing included, apart for the kernels that use tensor cores.
 func BenchmarkKernels(b *testing.B) {
-	cases, err := conformance.Find(corpus + "kernels")
+	cases, err := conformance.Find(corpus.Path("kernels"))
 	must(b, err)
 	images := map[*conformance.Case][]byte{}
 	groups := map[string][]*conformance.Case{"all": cases}

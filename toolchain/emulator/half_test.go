@@ -195,33 +195,28 @@ func operandFlags(t *testing.T, image []byte) (flags sass.OperandFlags) {
 	return flags
 }
 
+// checkHalfReads returns the operand flags that a compiler's code has.
+func checkHalfReads(t *testing.T, arch *target.Target, compile conformance.Compiler) (seen sass.OperandFlags) {
+	bfloatOperations := halfOperations
+	if arch != target.SM90 {
+		bfloatOperations = halfOperations[:2]
+	}
+	for format, k := range map[arith.Format]*halfKernel{
+		arith.F16:  everyHalfRead("f16", halfOperations),
+		arith.BF16: everyHalfRead("bf16", bfloatOperations),
+	} {
+		image, err := compile(t.Context(), k.source(arch))
+		must(t, err)
+		k.check(t, image, format)
+		seen |= operandFlags(t, image)
+	}
+	return seen
+}
+
 func TestHalfSwizzlesAndSigns(t *testing.T) {
 	for _, arch := range target.Distinct() {
 		t.Run(arch.Name, func(t *testing.T) {
-			bfloatOperations := halfOperations
-			if arch.SM < 90 {
-				bfloatOperations = halfOperations[:2]
-			}
-			var seen sass.OperandFlags
-			for format, k := range map[arith.Format]*halfKernel{
-				arith.F16:  everyHalfRead("f16", halfOperations),
-				arith.BF16: everyHalfRead("bf16", bfloatOperations),
-			} {
-				theirs, err := ptxas(t, arch)(t.Context(), k.source(arch))
-				must(t, err)
-				k.check(t, theirs, format)
-				seen |= operandFlags(t, theirs)
-				ours, err := conformance.Builtin(compiler.Options{Target: arch})(t.Context(), k.source(arch))
-				must(t, err)
-				k.check(t, ours, format)
-			}
-			want := sass.Neg | sass.Abs | sass.H0H0 | sass.H1H1
-			if arch != target.SM80 {
-				want |= sass.H0NH1
-			}
-			if seen&want != want {
-				t.Errorf("ptxas's code lacks the operand flags %#x, so nothing checks them", want&^seen)
-			}
+			checkHalfReads(t, arch, conformance.Builtin(compiler.Options{Target: arch}))
 		})
 	}
 }

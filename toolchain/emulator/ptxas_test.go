@@ -3,7 +3,6 @@ package emulator_test
 import (
 	"archive/zip"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os/exec"
@@ -16,7 +15,6 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
@@ -107,10 +105,6 @@ func instructionAt(t *testing.T, image []byte, offset int) string {
 
 const packedSuites = "../launch/conformance/testdata/"
 
-func TestPtxasCodeGivesTheResultsOfHardware(t *testing.T) {
-	checkPtxasCode(t, 16, packedSuites+"ops.zip")
-}
-
 // systemCalls prints through the heap, and then fails an assertion in thread 1.
 const systemCalls = `.version 8.0
 .target sm_80
@@ -141,20 +135,3 @@ const systemCalls = `.version 8.0
 	ld.param.u32 n, [line];
 	call __assertfail, (a, b, n, c, 1);
 }`
-
-func TestPtxasCodeCallsSystemFunctions(t *testing.T) {
-	for _, arch := range []*target.Target{target.SM86, target.SM90} {
-		image, err := ptxas(t, arch)(t.Context(), compiler.Source{Name: "calls.ptx", Data: []byte(systemCalls)})
-		must(t, err)
-		var output strings.Builder
-		module, err := emulator.NewDevice(emulator.Options{Output: &output}).Load(image)
-		must(t, err)
-		_, err = module.Launch(t.Context(), emulator.Launch{
-			Kernel: "k", Grid: [3]uint32{1, 1, 1}, Block: [3]uint32{3, 1, 1}, Params: binary.LittleEndian.AppendUint32(nil, 42),
-		})
-		f, ok := errors.AsType[*emulator.Fault](err)
-		if !ok || f.Detail != "f:42: g: %d;" || f.Thread[0] != 1 || output.String() != "0;1;2;" {
-			t.Errorf("on %s the kernel printed %q and ended with %v", arch.Name, output.String(), err)
-		}
-	}
-}

@@ -15,6 +15,7 @@ import (
 	"regexp"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 )
 
 // bench holds the settings that both commands share.
@@ -49,7 +50,7 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	}
 	b := &bench{ctx: ctx, out: out}
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
-	flags.StringVar(&b.corpus, "corpus", "../shared/corpus", "the `folder` that holds the suites: compile/ (.ptx and .ptx.xz) and kernels/ (cases)")
+	flags.StringVar(&b.corpus, "corpus", corpus.Path(), "the `folder` that holds the suites: compile/ (.ptx and .ptx.xz) and kernels/ (cases)")
 	flags.StringVar(&b.cache, "cache", filepath.Join(userCache, "rules_cubin", "bench"), "the `folder` for unpacked modules and ptxas's results")
 	filter := flags.String("run", "", "take only the modules and cases whose name matches this `regexp`")
 	arch := flags.String("arch", target.SM86.Name, "the `architecture`")

@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/standin"
 )
 
 // The square of 1 + 2^-12, less 1 + 2^-11, is 0 if the product is rounded first. The recipe expects that, so to this
@@ -48,7 +50,7 @@ func TestBisectionNamesThePass(t *testing.T) {
 func TestDebuggingFlagsReachACommand(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeCase(t, "")
-	const showFlags = `sh -c 'echo "$@"; false' sh`
+	showFlags := standin.Line(standin.Fail)
 	args := []string{"-compiler", showFlags, "-disable-pass=hoist", "-disable-pass=contract", "-serialize", "."}
 	expect(t, args, 1, "--disable-pass=hoist,contract --serialize -arch=sm_86")
 }

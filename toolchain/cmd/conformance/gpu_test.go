@@ -1,3 +1,5 @@
+//go:build nvidia
+
 package main
 
 import (
@@ -6,13 +8,7 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/toolchain/driver/drivertest"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
-
-func TestMain(m *testing.M) {
-	conformance.ServeIfChild()
-	m.Run()
-}
 
 func TestAFaultOnAGPUSparesTheLaterCases(t *testing.T) {
 	const module = ".version 8.0\n.target sm_86\n.address_size 64\n.entry wild_store { ret; }\n.entry crash { ret; }"

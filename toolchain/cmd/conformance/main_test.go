@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/standin"
+	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/launchtest"
 )
 
@@ -27,15 +29,15 @@ func expect(t *testing.T, args []string, status int, want ...string) {
 	}
 }
 
-func TestZipWithEachCompiler(t *testing.T) {
-	for _, flags := range [][]string{
-		nil, {"-arch", "sm_80", "-O0", "-check-ir", "-mufu", "3"}, {"-arch", "sm_80", "-compiler", "ptxas '-O1'"},
-	} {
-		expect(t, append(flags, "-v", "-run", `int.abs\.s`, "-skip", "s16", ops), 0, "ok   ", "abs.s32.case.json",
-			"2 passed, 0 failed\n")
-	}
-	expect(t, []string{"-compiler", "ptxas --no-such-flag", "-run", `int.abs\.s32`, ops}, 1, "no-such-flag",
-		"0 passed, 1 failed\n")
+func expectZipPasses(t *testing.T, flags ...string) {
+	t.Helper()
+	args := append(flags, "-v", "-run", `int.abs\.s`, "-skip", "s16", ops)
+	expect(t, args, 0, "ok   ", "abs.s32.case.json", "2 passed, 0 failed\n")
+}
+
+func TestZipWithTheBuiltInCompiler(t *testing.T) {
+	expectZipPasses(t)
+	expectZipPasses(t, "-arch", "sm_80", "-O0", "-check-ir", "-mufu", "3")
 }
 
 func TestFolderWithReadyCubins(t *testing.T) {
@@ -75,4 +77,10 @@ func TestMisuse(t *testing.T) {
 	expect(t, []string{"-run", "no such case", ops}, 2, "leave no case")
 	expect(t, []string{"-cubins", ".", "-O0", ops}, 2, "compiles nothing")
 	expect(t, []string{"-compiler", "ptxas", "-check-ir", ops}, 2, "built-in")
+}
+
+func TestMain(m *testing.M) {
+	standin.Main()
+	conformance.ServeIfChild()
+	m.Run()
 }

@@ -5,11 +5,12 @@ package main
 import (
 	"testing"
 
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 func TestNVIDIAToolsAgreeOnClangsKernels(t *testing.T) {
-	cases := must(conformance.Find("../../../../shared/corpus/kernels/clang"))
+	cases := must(conformance.Find(corpus.Path("kernels/clang")))
 	if len(cases) == 0 {
 		t.Fatal("no cases")
 	}

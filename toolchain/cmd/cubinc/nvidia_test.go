@@ -1,3 +1,5 @@
+//go:build nvidia || corpus || dropin
+
 package main
 
 import (

@@ -4,25 +4,27 @@ import (
 	"bytes"
 	"strings"
 	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/standin"
 )
 
-func TestCommand(t *testing.T) {
-	for _, c := range []struct {
-		args   []string
-		status int
-		want   string
-	}{
-		// With ptxas at work, this tests the generator and the evaluator.
-		{[]string{"-compiler", "ptxas", "-arch", "sm_90", "-n", "20", "-out", t.TempDir()}, 0, "20 passed, 0 failed\n"},
-		{[]string{"-arch", "sm_90", "-n", "3", "-seed", "1000", "-out", t.TempDir()}, 0, "3 passed, 0 failed\n"},
-		{[]string{"-compiler", "false", "-n", "2", "-shrink", "1", "-out", t.TempDir()}, 1,
-			".case.json\n    false: exit status 1"},
-		{[]string{"-print", "-seed", "7"}, 0, ".entry test("},
-		{[]string{"-arch", "sm_70"}, 2, "unknown architecture"},
-	} {
-		var output bytes.Buffer
-		if status := run(c.args, &output, &output); status != c.status || !strings.Contains(output.String(), c.want) {
-			t.Errorf("%q exits %d with:\n%s\nwant %d with %q", c.args, status, &output, c.status, c.want)
-		}
+func TestMain(m *testing.M) {
+	standin.Main()
+	m.Run()
+}
+
+func expect(t *testing.T, status int, want string, args ...string) {
+	t.Helper()
+	var output bytes.Buffer
+	if got := run(args, &output, &output); got != status || !strings.Contains(output.String(), want) {
+		t.Errorf("%q exits %d with:\n%s\nwant %d with %q", args, got, &output, status, want)
 	}
+}
+
+func TestCommand(t *testing.T) {
+	expect(t, 0, "3 passed, 0 failed\n", "-arch", "sm_90", "-n", "3", "-seed", "1000", "-out", t.TempDir())
+	expect(t, 1, ".case.json\n    "+standin.Path()+": exit status 1",
+		"-compiler", standin.Line(standin.Fail), "-n", "2", "-shrink", "1", "-out", t.TempDir())
+	expect(t, 0, ".entry test(", "-print", "-seed", "7")
+	expect(t, 2, "unknown architecture", "-arch", "sm_70")
 }

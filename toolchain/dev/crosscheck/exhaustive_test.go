@@ -11,14 +11,14 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/crosscheck"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/precedent"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
-// The compile suite, and how many of its kernels must run on each target.
+// How many kernels the compile suite has, and how many must run on each target.
 const (
-	suite        = "../../../../shared/corpus/compile"
 	suiteModules = 40
 	suiteKernels = 1656
 	leastRunning = 1500
@@ -84,7 +84,7 @@ func checkModule(t *testing.T, arch *target.Target, path string) []crosscheck.Re
 }
 
 func TestProductionKernelsAgreeWithPtxas(t *testing.T) {
-	paths, err := filepath.Glob(suite + "/*/*.ptx.xz")
+	paths, err := filepath.Glob(corpus.Path("compile/*/*.ptx.xz"))
 	if err != nil || len(paths) != suiteModules {
 		t.Fatalf("found %d modules: %v", len(paths), err)
 	}

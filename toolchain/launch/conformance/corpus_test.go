@@ -13,24 +13,23 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
-const corpus = "../../../../shared/corpus"
-
 func corpusCases(t *testing.T) []*conformance.Case {
-	return find(t, 237, corpus+"/kernels", corpus+"/zluda")
+	return find(t, 237, corpus.Path("kernels"), corpus.Path("zluda"))
 }
 
 func TestCorpusResults(t *testing.T) { checkWidely(t, corpusCases(t)) }
 
 func TestKernelsWithAPassLeftOut(t *testing.T) {
-	checkWithoutEachPass(t, find(t, 65, corpus+"/kernels"), 1)
+	checkWithoutEachPass(t, find(t, 65, corpus.Path("kernels")), 1)
 }
 
 // buildModules compiles and verifies each production module for the targets that targetsOf gives.
 func buildModules(t *testing.T, targetsOf func(module int) []*target.Target, inspect func(*testing.T, []byte)) {
-	paths, err := filepath.Glob(corpus + "/compile/*/*.ptx.xz")
+	paths, err := filepath.Glob(corpus.Path("compile/*/*.ptx.xz"))
 	if err != nil || len(paths) != 40 {
 		t.Fatalf("found %d modules: %v", len(paths), err)
 	}

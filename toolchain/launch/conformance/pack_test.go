@@ -11,6 +11,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 )
 
 var update = flag.Bool("update", false, "pack the corpus's suites into testdata again")
@@ -57,7 +59,7 @@ func TestPackedSuites(t *testing.T) {
 	for _, suite := range []string{"ops", "random"} {
 		t.Run(suite, func(t *testing.T) {
 			path := "testdata/" + suite + ".zip"
-			want := readTree(t, os.DirFS(corpus), suite)
+			want := readTree(t, os.DirFS(corpus.Path()), suite)
 			if *update {
 				pack(t, path, want)
 			}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/precedent"
 )
 
@@ -56,7 +57,7 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 	flags.StringVar(&o.targets, "arch", strings.Join(precedent.Targets, ","), "the `targets`, with commas")
 	flags.StringVar(&o.suites, "suite", "", "judge only these `suites`, with commas; all remain evidence")
 	flags.IntVar(&o.maxBytes, "max-bytes", 0, "leave out modules of more than this `size`, as evidence too")
-	flags.StringVar(&o.corpus, "corpus", "../shared/corpus", "the suites' `folder`; if missing, the packed ones serve")
+	flags.StringVar(&o.corpus, "corpus", corpus.Path(), "the suites' `folder`; if missing, the packed ones serve")
 	flags.StringVar(&o.witnesses, "witnesses", "toolchain/dev/precedent/testdata", "a `folder` of further evidence")
 	flags.StringVar(&o.accepted, "accepted", "toolchain/dev/precedent/accepted.txt", "the `file` of accepted findings")
 	flags.StringVar(&o.cache, "cache", "", "a `folder` for what NVIDIA's tools write (default: in the user's cache)")

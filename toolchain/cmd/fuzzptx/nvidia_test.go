@@ -1,0 +1,12 @@
+//go:build nvidia
+
+package main
+
+import (
+	"testing"
+)
+
+// With ptxas at work, this tests the generator and the evaluator.
+func TestPtxasPasses(t *testing.T) {
+	expect(t, 0, "20 passed, 0 failed\n", "-compiler", "ptxas", "-arch", "sm_90", "-n", "20", "-out", t.TempDir())
+}
