@@ -74,27 +74,37 @@ func (a *Allocator) buildIntervals() {
 	model := sass.ModelFor(f.Target)
 	at := a.length
 	for _, b := range slices.Backward(f.Order) {
-		for _, v := range a.live.Out[b] {
-			a.open[v].end = at
-		}
-		phis := f.Phis(b)
-		for _, v := range slices.Backward(f.Blocks[b].Code[len(phis):]) {
-			at -= positionsPerInst
-			a.position[v] = at
-			for r := range f.Results(v) {
-				a.closeSpan(r, at+1)
-			}
-			a.openSpans(v, at, readsLate(model, f.Inst(v)))
-		}
-		at -= positionsPerInst
-		for _, v := range phis {
-			a.position[v] = at
-			a.closeSpan(v, at)
-		}
-		for _, v := range a.live.In[b] {
-			a.closeSpan(v, at)
-		}
+		at = a.addSpans(b, at, model)
 	}
+}
+
+// addSpans walks back through b, which ends at the given position, and returns where it starts.
+func (a *Allocator) addSpans(b ir.BlockID, end int32, model *sass.Model) (at int32) {
+	f := a.f
+	at = end
+	for _, v := range a.live.Out[b] {
+		a.open[v].end = end
+	}
+	phis := f.Phis(b)
+	code := f.Blocks[b].Code
+	for i := len(code) - 1; i >= len(phis); i-- {
+		v := code[i]
+		at -= positionsPerInst
+		a.position[v] = at
+		for r := range f.Results(v) {
+			a.closeSpan(r, at+1)
+		}
+		a.openSpans(v, at, readsLate(model, f.Inst(v)))
+	}
+	at -= positionsPerInst
+	for _, v := range phis {
+		a.position[v] = at
+		a.closeSpan(v, at)
+	}
+	for _, v := range a.live.In[b] {
+		a.closeSpan(v, at)
+	}
+	return at
 }
 
 // readsLate reports whether an instruction may still read its operands when later ones have issued.
