@@ -4,6 +4,7 @@ package compiler
 import (
 	"time"
 
+	"github.com/rules-cubin/rules_cubin/compiler/digest"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
@@ -38,10 +39,9 @@ type Options struct {
 func (o *Options) serializes() bool { return o.Unoptimized || o.Debug.Serialize }
 
 // Cache stores immutable values by a digest of all that they depend on. It must be safe for concurrent use.
-type Cache interface {
-	Get(key [32]byte) (value any, ok bool)
-	Put(key [32]byte, value any, size int)
-}
+//
+// Its methods are Get(key [32]byte) (value any, ok bool) and Put(key [32]byte, value any, size int).
+type Cache = digest.Cache
 
 // Result is a finished compilation.
 type Result struct {

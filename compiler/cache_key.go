@@ -2,10 +2,10 @@ package compiler
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"unsafe"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
+	"github.com/rules-cubin/rules_cubin/compiler/digest"
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 )
@@ -16,10 +16,10 @@ func scanCached(source Source, cache Cache) (*ptx.Module, error) {
 	if cache == nil || bytes.Contains(source.Data, []byte(".entry")) {
 		return ptx.Scan(source.Name, source.Data)
 	}
-	var r ptx.Record
+	var r digest.Record
 	r.Text("library")
 	r.Text(source.Name)
-	r.Digest(sha256.Sum256(source.Data))
+	r.Digest(digest.Of(source.Data))
 	key := r.Finish()
 	if value, ok := cache.Get(key); ok {
 		return value.(*ptx.Module), nil
@@ -57,8 +57,8 @@ func (p *pipeline) compileCached(
 
 // kernelKey joins a kernel's fingerprint with the options that change its code, and with
 // CheckIR, which must not be answered by a kernel that was never checked.
-func kernelKey(fingerprint ptx.Digest, options *Options) ptx.Digest {
-	var r ptx.Record
+func kernelKey(fingerprint digest.Sum, options *Options) digest.Sum {
+	var r digest.Record
 	r.Text("kernel")
 	r.Digest(fingerprint)
 	r.Text(options.Target.Name)

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -48,7 +49,7 @@ var directives = []directive{
 		r.kernel.MaxRegisters = r.number(args[0], 1, target.MaxRegisters)
 	}},
 	{".barriers", "COUNT", 1, 1, true, func(r *reader, args []word) {
-		r.kernel.Barriers, r.kernel.barriersAt = r.number(args[0], 0, sass.NumBarriers), args[0]
+		r.kernel.Barriers, r.kernel.barriersAt = r.number(args[0], 0, target.NamedBarriers), args[0]
 	}},
 	{".shared", "BYTES [reserved]", 1, 2, true, func(r *reader, args []word) {
 		r.kernel.SharedSize = r.number(args[0], 0, r.Target.MaxBlockShared)
@@ -157,7 +158,7 @@ func (r *reader) readGlobal(args []word) {
 func (r *reader) readConst(args []word) {
 	options := r.readVariable(args, maxConstAlign, "offset")
 	v := r.variable
-	offset := alignUp(r.constEnd, v.Align)
+	offset := align.Up(r.constEnd, v.Align)
 	if w, ok := options["offset"]; ok {
 		if offset = r.number(w, 0, bankBytes); offset < r.constEnd || offset%v.Align != 0 {
 			r.errorf(w, "the offset must be aligned, and not before the end of the last variable, %#x", r.constEnd)

@@ -248,7 +248,7 @@ func (r *reader) countResources(k *kernel) {
 	}
 	switch {
 	case k.barriersAt.text == "" && anyBarrier:
-		k.Barriers = sass.NumBarriers
+		k.Barriers = target.NamedBarriers
 	case k.barriersAt.text == "":
 		k.Barriers = barriers
 	case k.Barriers < barriers:

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -65,7 +66,7 @@ func (a *Assembler) Add(file *diag.File) error {
 	r := reader{
 		Assembler: a, file: file,
 		firstFile: len(m.Files), firstAddress: len(m.Addresses),
-		constBase: alignUp(m.ConstSize(), maxConstAlign),
+		constBase: align.Up(m.ConstSize(), maxConstAlign),
 	}
 	r.read()
 	return r.errs.Err()
@@ -230,5 +231,3 @@ func (r *reader) define(w word) string {
 	}
 	return name
 }
-
-func alignUp(n, alignment int) int { return (n + alignment - 1) / alignment * alignment }

@@ -9,8 +9,6 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-const maxBarriers = 16
-
 // check refuses a module that the container cannot hold, so that no field is ever truncated.
 func (m *Module) check() error {
 	if m.Target == nil {
@@ -84,7 +82,7 @@ func (k *Kernel) check(m *Module) error {
 	}{
 		{"registers", k.Registers, target.MaxRegisters},
 		{"as the register limit", k.MaxRegisters, target.MaxRegisters},
-		{"barriers", k.Barriers, maxBarriers},
+		{"barriers", k.Barriers, target.NamedBarriers},
 		{"bytes of shared memory", k.SharedSize, m.Target.MaxBlockShared},
 		{"bytes of stack", k.StackSize, maxStackSize},
 		{"bytes of parameters", k.ParamSize(), bankSize - k.ParamBase(m.Target)},

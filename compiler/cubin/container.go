@@ -3,6 +3,8 @@ package cubin
 import (
 	"fmt"
 	"slices"
+
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 )
 
 // container collects the sections and symbols of an ELF file, then lays them out in one buffer.
@@ -82,7 +84,7 @@ func (c *container) layOut() (end int, segments []segment) {
 		s := &c.sections[i]
 		s.size = max(s.size, len(s.data))
 		if s.kind != sectionNobits {
-			end = alignUp(end, s.align)
+			end = align.Up(end, s.align)
 		}
 		s.offset = end
 		if s.kind != sectionNobits {
@@ -98,16 +100,17 @@ func (c *container) layOut() (end int, segments []segment) {
 		g.fileSize = end - g.offset
 		g.memory = max(g.memory, g.fileSize)
 		if s.kind == sectionNobits {
-			g.memory = alignUp(g.memory, s.align) + s.size
+			g.memory = align.Up(g.memory, s.align) + s.size
 		}
 	}
-	return alignUp(end, 8), segments
+	return align.Up(end, 8), segments
 }
 
 // finish returns the file. headersFirst says where the segment that loads the program headers goes.
 func (c *container) finish(flags uint32, headersFirst bool) ([]byte, error) {
 	if len(c.sections) >= maxSections {
-		return nil, fmt.Errorf("the module needs %d sections, and a cubin holds fewer than %d: split its kernels", len(c.sections), maxSections)
+		return nil, fmt.Errorf("the module needs %d sections, and a cubin holds fewer than %d: split its kernels",
+			len(c.sections), maxSections)
 	}
 	c.sections[sectionNamesIndex].data = c.names
 	c.sections[symbolNamesIndex].data = c.names
@@ -132,10 +135,13 @@ func (c *container) finish(flags uint32, headersFirst bool) ([]byte, error) {
 
 	out := make([]byte, programHeaders+size)
 	copy(out, elfMagic)
-	out[7], out[8] = osABI7, 7
-	b := put16(out[:16], typeExecutable, machineCUDA)
+	const osABIAt, abiVersionAt, identSize = 7, 8, 16
+	out[osABIAt] = osABI7
+	out[abiVersionAt] = 7
+	b := put16(out[:identSize], typeExecutable, machineCUDA)
 	b = put64(put32(b, toolkitVersion), 0, programHeaders, sectionHeaders)
-	put16(put32(b, flags), elfHeaderSize, programHeaderSize, len(segments), sectionHeaderSize, len(c.sections), sectionNamesIndex)
+	put16(put32(b, flags),
+		elfHeaderSize, programHeaderSize, len(segments), sectionHeaderSize, len(c.sections), sectionNamesIndex)
 
 	b = out[:c.sections[symbolsIndex].offset]
 	for _, s := range c.symbols {
@@ -153,8 +159,6 @@ func (c *container) finish(flags uint32, headersFirst bool) ([]byte, error) {
 	}
 	return out, nil
 }
-
-func alignUp(n, align int) int { return (n + align - 1) &^ (align - 1) }
 
 func put16(b []byte, values ...int) []byte {
 	for _, v := range values {

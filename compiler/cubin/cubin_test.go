@@ -34,7 +34,9 @@ func randomKernel(r *rand.Rand, name string) cubin.Kernel {
 		Registers: 4 + r.IntN(252), MaxRegisters: r.IntN(255), Barriers: r.IntN(17),
 		SharedSize: r.IntN(2) * r.IntN(48<<10), StackSize: 8 * r.IntN(100), UnboundedStack: r.IntN(4) == 0,
 		ExitOffsets: randomOffsets(r), SyscallOffsets: randomOffsets(r), CollectiveOffsets: randomOffsets(r),
-		Lines: []cubin.Line{{Line: r.Int32N(1000)}, {Offset: 48, File: 1, Line: r.Int32()}, {Offset: 112, Line: r.Int32N(100)}},
+		Lines: []cubin.Line{
+			{Line: r.Int32N(1000)}, {Offset: 48, File: 1, Line: r.Int32()}, {Offset: 112, Line: r.Int32N(100)},
+		},
 	}
 	for range r.IntN(5) {
 		k.Params = append(k.Params, cubin.Param{
@@ -42,7 +44,9 @@ func randomKernel(r *rand.Rand, name string) cubin.Kernel {
 			Pointee: cubin.PointeeSpace(r.IntN(6)), PointeeAlign: r.IntN(2) * (2 << r.IntN(10)),
 		})
 	}
-	k.ReadsBlockZ, k.UsesWMMA, k.CallStack = r.IntN(2) == 0, r.IntN(2) == 0, k.UnboundedStack || r.IntN(2) == 0
+	k.ReadsBlockZ = r.IntN(2) == 0
+	k.UsesWMMA = r.IntN(2) == 0
+	k.CallStack = k.UnboundedStack || r.IntN(2) == 0
 	k.WarpWideOffsets = randomOffsets(r)
 	for _, offset := range randomOffsets(r) {
 		k.Mbarriers = append(k.Mbarriers, cubin.MbarrierUse{Offset: offset, Op: cubin.MbarrierOp(1 + r.IntN(9))})
@@ -54,7 +58,9 @@ func randomKernel(r *rand.Rand, name string) cubin.Kernel {
 		k.Functions = []cubin.Function{{Name: "helper", Offset: 64, Size: 64}}
 	} else {
 		k.RequiredThreads, k.Constants = [3]int{1 + r.IntN(64), 1, 3}, randomBytes(r, 12)
-		k.IndirectBranches = []cubin.IndirectBranch{{Offset: 16, Targets: []uint32{32, 64}}, {Offset: 48, Targets: []uint32{0}}}
+		k.IndirectBranches = []cubin.IndirectBranch{
+			{Offset: 16, Targets: []uint32{32, 64}}, {Offset: 48, Targets: []uint32{0}},
+		}
 	}
 	return k
 }
@@ -73,14 +79,17 @@ func randomModule(r *rand.Rand) *cubin.Module {
 			fallthrough
 		case 1:
 			v.Init = append(make([]byte, 8), randomBytes(r, v.Size-8)...)
-			v.Relocations = []cubin.Relocation{{Address: cubin.Address{Symbol: fmt.Sprint("v", r.IntN(i+1)), Addend: r.Int64N(3) - 1}}}
+			v.Relocations = []cubin.Relocation{
+				{Address: cubin.Address{Symbol: fmt.Sprint("v", r.IntN(i+1)), Addend: r.Int64N(3) - 1}},
+			}
 		default:
 			v.Managed = r.IntN(2) == 0
 		}
 		m.Variables = append(m.Variables, v)
 		m.Addresses = append(m.Addresses, cubin.Address{Symbol: v.Name, Addend: r.Int64N(2)})
 	}
-	m.Addresses = append(m.Addresses, cubin.Address{Symbol: "vprintf"}, cubin.Address{Addend: 77}, cubin.Address{Symbol: "kernel0"})
+	m.Addresses = append(m.Addresses,
+		cubin.Address{Symbol: "vprintf"}, cubin.Address{Addend: 77}, cubin.Address{Symbol: "kernel0"})
 	return m
 }
 
@@ -128,7 +137,9 @@ func TestListsLongerThanOneAttributeSurvive(t *testing.T) {
 
 func TestAFileWithNoNameKeepsItsPlace(t *testing.T) {
 	k := cubin.Kernel{Name: "k", Code: make([]byte, 128), Lines: []cubin.Line{{File: 2, Line: 9}}}
-	got := read(t, write(t, &cubin.Module{Target: target.SM86, Kernels: []cubin.Kernel{k}, Files: []string{"", "a\x00b", "c"}}))
+	got := read(t, write(t, &cubin.Module{
+		Target: target.SM86, Kernels: []cubin.Kernel{k}, Files: []string{"", "a\x00b", "c"},
+	}))
 	if !slices.Equal(got.Files, []string{"<unknown>", "a", "c"}) || !slices.Equal(got.Kernels[0].Lines, k.Lines) {
 		t.Errorf("files %q, lines %v", got.Files, got.Kernels[0].Lines)
 	}
@@ -143,8 +154,12 @@ func TestWriteRefusesWhatDoesNotFit(t *testing.T) {
 		"not whole instructions": func(m *cubin.Module) { m.Kernels[0].Code = make([]byte, 17) },
 		"out of range":           func(m *cubin.Module) { m.Kernels[0].Lines = []cubin.Line{{}} },
 		`defines "k" twice`:      func(m *cubin.Module) { m.Variables = []cubin.Variable{{Name: "k"}} },
-		"constant memory":        func(m *cubin.Module) { m.Variables = []cubin.Variable{{Name: "c", Space: cubin.Const, Size: 65537}} },
-		"initialized variables":  func(m *cubin.Module) { m.Variables = []cubin.Variable{{Name: "g", Size: 1 << 30, Init: []byte{1}}} },
+		"constant memory": func(m *cubin.Module) {
+			m.Variables = []cubin.Variable{{Name: "c", Space: cubin.Const, Size: 65537}}
+		},
+		"initialized variables": func(m *cubin.Module) {
+			m.Variables = []cubin.Variable{{Name: "g", Size: 1 << 30, Init: []byte{1}}}
+		},
 		"would take": func(m *cubin.Module) {
 			code := make([]byte, 1<<20)
 			for i := range 512 {
@@ -152,7 +167,10 @@ func TestWriteRefusesWhatDoesNotFit(t *testing.T) {
 			}
 		},
 		"overlap": func(m *cubin.Module) {
-			m.Variables = []cubin.Variable{{Name: "a", Space: cubin.Const, Offset: 4, Size: 4}, {Name: "b", Space: cubin.Const, Size: 5}}
+			m.Variables = []cubin.Variable{
+				{Name: "a", Space: cubin.Const, Offset: 4, Size: 4},
+				{Name: "b", Space: cubin.Const, Size: 5},
+			}
 		},
 		"split its kernels": func(m *cubin.Module) {
 			for i := range 22000 {

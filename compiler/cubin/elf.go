@@ -117,7 +117,10 @@ func (f *elfFile) parseSymbols(table *section) error {
 	for i := range f.symbols {
 		b := table.data[i*symbolSize:]
 		name, ok := names.at(le.Uint32(b))
-		s := symbol{name: name, info: b[4], other: b[5], section: le.Uint16(b[6:]), value: le.Uint64(b[8:]), size: le.Uint64(b[16:])}
+		s := symbol{
+			name: name, info: b[4], other: b[5],
+			section: le.Uint16(b[6:]), value: le.Uint64(b[8:]), size: le.Uint64(b[16:]),
+		}
 		if !ok || int(s.section) >= len(f.sections) {
 			return errTruncated
 		}

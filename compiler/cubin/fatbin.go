@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
@@ -26,7 +27,7 @@ func IsFatbin(data []byte) bool {
 func WriteFatbin(cubins [][]byte) ([]byte, error) {
 	size := 0
 	for _, data := range cubins {
-		size += entryHeaderSize + alignUp(len(data), 8)
+		size += entryHeaderSize + align.Up(len(data), 8)
 	}
 	out := make([]byte, 0, fatbinHeaderSize+size)
 	out = put64(put16(put32(out, fatbinMagic), 1, fatbinHeaderSize), size)
@@ -44,7 +45,7 @@ func WriteFatbin(cubins [][]byte) ([]byte, error) {
 			return nil, fmt.Errorf("two cubins are for %s, and the driver would load only one", t.Name)
 		}
 		seen[t] = true
-		flags, padded := entryLinux64, alignUp(len(data), 8)
+		flags, padded := entryLinux64, align.Up(len(data), 8)
 		if t.Specific {
 			flags |= entrySpecific
 		}
@@ -55,7 +56,8 @@ func WriteFatbin(cubins [][]byte) ([]byte, error) {
 	return out, nil
 }
 
-// ReadFatbin returns the cubins in a fatbin, each with up to seven bytes of padding, and passes over other entries such as PTX.
+// ReadFatbin returns the cubins in a fatbin, each with up to seven bytes of padding.
+// It passes over other entries such as PTX.
 func ReadFatbin(data []byte) ([][]byte, error) {
 	if !IsFatbin(data) {
 		return nil, errors.New("not a fatbin")

@@ -1,6 +1,10 @@
 package cubin
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
 
 var le = binary.LittleEndian
 
@@ -41,6 +45,7 @@ const (
 	sectionCallGraph    = 0x70000001
 	sectionRelocActions = 0x7000000b
 
+	symbolTypeMask = 0xf
 	symbolObject   = 1
 	symbolFunction = 2
 	symbolSection  = 3
@@ -55,6 +60,8 @@ const (
 	flagsABI7        = 0x500 // unified textures, 64-bit addresses
 	flagSpecificABI7 = 0x800
 	barrierShift     = 20 // ABI 7 keeps the barrier count in the text section's flags
+	barrierMask      = 0x1f
+	registerShift    = 24 // before sm_90 a text section's info has the register count above the kernel's symbol
 )
 
 // Section names. Those that end in a dot are followed by a kernel's name.
@@ -116,7 +123,7 @@ const (
 
 // Limits of the hardware and the container.
 const (
-	bankSize           = 64 << 10
+	bankSize           = target.ConstBankSize
 	maxSections        = 0xff00
 	maxFileSize        = 512 << 20
 	maxInitializedSize = 256 << 20

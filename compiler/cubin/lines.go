@@ -232,7 +232,8 @@ func (l *lineReader) run() {
 
 // addRow drops a row that names no instruction or no file, or that goes backwards.
 func (l *lineReader) addRow(k *Kernel, address, file, line int64) {
-	if k == nil || address < 0 || address >= int64(len(k.Code)) || file < 1 || file > int64(len(l.module.Files)-l.firstFile) {
+	files := int64(len(l.module.Files) - l.firstFile)
+	if k == nil || address < 0 || address >= int64(len(k.Code)) || file < 1 || file > files {
 		return
 	}
 	row := Line{Offset: uint32(address), File: int32(l.firstFile) + int32(file) - 1, Line: int32(line)}

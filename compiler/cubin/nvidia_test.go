@@ -65,7 +65,10 @@ func TestReadUnderstandsPtxas(t *testing.T) {
 			"target":           {m.Target, arch},
 			"parameters":       {busy.Params, []cubin.Param{{Size: 8}, {Offset: 8, Size: 1}, {Offset: 16, Size: 32}}},
 			"large parameters": {jumps.Params, []cubin.Param{{Size: 8}, {Offset: 8, Size: 20000}}},
-			"resources":        {[]int{busy.Barriers, busy.SharedSize, busy.StackSize, jumps.MaxRegisters}, []int{2, 112, 16, 40}},
+			"resources": {
+				[]int{busy.Barriers, busy.SharedSize, busy.StackSize, jumps.MaxRegisters},
+				[]int{2, 112, 16, 40},
+			},
 			"bounds":           {[][3]int{busy.MaxThreads, jumps.RequiredThreads}, [][3]int{{128, 1, 1}, {32, 2, 1}}},
 			"system functions": {busy.SystemFunctions, []string{"vprintf"}},
 			"branch targets":   {len(jumps.IndirectBranches[0].Targets), 3},
@@ -120,7 +123,8 @@ func TestFatbinEqualsFatbinarys(t *testing.T) {
 	if err != nil || !bytes.Equal(got, load(t, want)) {
 		t.Errorf("error %v, or the bytes differ:\ngot  %x\nwant %x", err, got[:80], load(t, want)[:80])
 	}
-	if list := run(t, "cuobjdump", "-lelf", save(t, "got.fatbin", got)); !strings.Contains(list, "sm_86") || !strings.Contains(list, "sm_90a") {
+	list := run(t, "cuobjdump", "-lelf", save(t, "got.fatbin", got))
+	if !strings.Contains(list, "sm_86") || !strings.Contains(list, "sm_90a") {
 		t.Errorf("cuobjdump lists:\n%s", list)
 	}
 }
@@ -155,7 +159,8 @@ func TestNvlinksOutputCanBeDescribedButNotRead(t *testing.T) {
 			t.Errorf("Read: %v", err)
 		}
 		m, err := cubin.Describe(load(t, linked))
-		if err != nil || len(m.Kernels) != 1 || m.Kernels[0].ParamSize() != 4 || m.Kernels[0].Registers == 0 || m.Variable("g") == nil {
+		if err != nil || len(m.Kernels) != 1 || m.Kernels[0].ParamSize() != 4 ||
+			m.Kernels[0].Registers == 0 || m.Variable("g") == nil {
 			t.Errorf("Describe: %+v, %v", m, err)
 		}
 	}

@@ -15,6 +15,7 @@ package cubin
 import (
 	"math/bits"
 
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
@@ -95,7 +96,7 @@ func (l *ParamLayout) Fits() bool { return l.ParamEnd <= bankSize }
 
 // offsetAfter returns the first offset from end on that aligns the parameter, in a list at the given address.
 func (p *DeclaredParam) offsetAfter(end, address int) int {
-	return alignUp(address+max(end, p.Offset), p.Align) - address
+	return align.Up(address+max(end, p.Offset), p.Align) - address
 }
 
 func paramBase(t *target.Target, large bool) int {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -23,12 +24,14 @@ func read(data []byte, describe bool) (*Module, error) {
 		return nil, err
 	}
 	r := reader{elfFile: f, describe: describe, module: &Module{}, kernelOf: map[*section]*Kernel{}}
-	if r.module.Target, err = f.target(); err != nil {
+	r.module.Target, err = f.target()
+	if err != nil {
 		return nil, err
 	}
 	steps := []func() error{r.readKernels, r.readResources, r.readFunctions, r.readVariables}
 	if !describe {
-		if r.relocs, err = f.relocations(); err != nil {
+		r.relocs, err = f.relocations()
+		if err != nil {
 			return nil, err
 		}
 		steps = append(steps, r.readAddresses, r.readLines)
@@ -66,6 +69,9 @@ func (f *elfFile) target() (*target.Target, error) {
 	return target.Lookup(name)
 }
 
+// needsLoader ends the errors about code that the driver completes when it loads it.
+const needsLoader = "as after nvlink or -g: only a GPU can run such a cubin"
+
 func (r *reader) readKernels() error {
 	var texts []*section
 	for i := range r.sections {
@@ -74,11 +80,12 @@ func (r *reader) readKernels() error {
 		if !ok {
 			continue
 		}
-		if index := int(text.info & 0xffffff); index >= len(r.symbols) || r.symbols[index].other&otherEntry == 0 {
+		index := int(text.info & (1<<registerShift - 1))
+		if index >= len(r.symbols) || r.symbols[index].other&otherEntry == 0 {
 			if r.describe {
 				continue
 			}
-			return fmt.Errorf("function %q has a section of its own, as after nvlink or -g: only a GPU can run such a cubin", name)
+			return fmt.Errorf("function %q has a section of its own, "+needsLoader, name)
 		}
 		k, err := r.readKernel(name, text)
 		if err != nil {
@@ -94,9 +101,12 @@ func (r *reader) readKernels() error {
 }
 
 func (r *reader) readKernel(name string, text *section) (Kernel, error) {
-	k := Kernel{Name: name, Code: text.data, Barriers: int(text.flags >> barrierShift & 0x1f), Constants: r.data(nameBank2 + name)}
+	k := Kernel{
+		Name: name, Code: text.data,
+		Barriers: int(text.flags >> barrierShift & barrierMask), Constants: r.data(nameBank2 + name),
+	}
 	if len(r.relocs[text]) > 0 || len(r.relocs[r.byName[nameBank2+name]]) > 0 {
-		return k, errors.New("its code has relocations, as after nvlink or -g: only a GPU can run such a cubin")
+		return k, errors.New("its code has relocations, " + needsLoader)
 	}
 	if len(k.Code)%InstructionSize != 0 || len(k.Constants) > bankSize || r.byName[text.name] != text {
 		return k, errTruncated
@@ -139,6 +149,7 @@ func (r *reader) checkParamBank(k *Kernel, attributes []attribute) error {
 	return nil
 }
 
+// applyAttribute adds what an attribute says to k, and reports whether it is well formed. It skips unknown ones.
 func (r *reader) applyAttribute(k *Kernel, a attribute) bool {
 	words := a.words()
 	switch a.id {
@@ -177,15 +188,7 @@ func (r *reader) applyAttribute(k *Kernel, a attribute) bool {
 	case attrWarpWideOffsets:
 		k.WarpWideOffsets = append(k.WarpWideOffsets, words...)
 	case attrMbarriers:
-		if len(words)%mbarrierWords != 0 {
-			return false
-		}
-		for record := range slices.Chunk(words, mbarrierWords) {
-			op := MbarrierInit + MbarrierOp(record[3]&mbarrierOpMask)
-			if op <= MbarrierInval { // the others belong to instructions that are not supported
-				k.Mbarriers = append(k.Mbarriers, MbarrierUse{record[0], op})
-			}
-		}
+		return readMbarriers(k, words)
 	case attrExitOffsets:
 		k.ExitOffsets = append(k.ExitOffsets, words...)
 	case attrSyscallOffsets:
@@ -193,23 +196,49 @@ func (r *reader) applyAttribute(k *Kernel, a attribute) bool {
 	case attrCollectiveOffsets:
 		k.CollectiveOffsets = append(k.CollectiveOffsets, words...)
 	case attrIndirectBranches:
-		// Each record is the branch's offset, a reserved word, a count and the targets.
-		for len(words) > 0 {
-			if len(words) < 3 || int(words[2]) > len(words)-3 {
-				return false
-			}
-			end := 3 + int(words[2])
-			k.IndirectBranches = append(k.IndirectBranches, IndirectBranch{Offset: words[0], Targets: words[3:end:end]})
-			words = words[end:]
-		}
+		return readIndirectBranches(k, words)
 	case attrExterns:
-		for _, index := range words {
-			if int(index) >= len(r.symbols) {
-				return false
-			}
-			if s := &r.symbols[index]; s.section == 0 {
-				k.SystemFunctions = append(k.SystemFunctions, s.name)
-			}
+		return r.readExterns(k, words)
+	}
+	return true
+}
+
+func readMbarriers(k *Kernel, words []uint32) bool {
+	if len(words)%mbarrierWords != 0 {
+		return false
+	}
+	for record := range slices.Chunk(words, mbarrierWords) {
+		op := MbarrierInit + MbarrierOp(record[3]&mbarrierOpMask)
+		if op <= MbarrierInval { // the others belong to instructions that are not supported
+			k.Mbarriers = append(k.Mbarriers, MbarrierUse{record[0], op})
+		}
+	}
+	return true
+}
+
+// readIndirectBranches reads records of a branch's offset, a reserved word, a count and the targets.
+func readIndirectBranches(k *Kernel, words []uint32) bool {
+	const offset, count, targets = 0, 2, 3
+	for len(words) > 0 {
+		if len(words) < targets || int(words[count]) > len(words)-targets {
+			return false
+		}
+		end := targets + int(words[count])
+		branch := IndirectBranch{Offset: words[offset], Targets: words[targets:end:end]}
+		k.IndirectBranches = append(k.IndirectBranches, branch)
+		words = words[end:]
+	}
+	return true
+}
+
+// readExterns takes the undefined ones among the symbols that a kernel refers to as its system functions.
+func (r *reader) readExterns(k *Kernel, symbols []uint32) bool {
+	for _, index := range symbols {
+		if int(index) >= len(r.symbols) {
+			return false
+		}
+		if s := &r.symbols[index]; s.section == 0 {
+			k.SystemFunctions = append(k.SystemFunctions, s.name)
 		}
 	}
 	return true
@@ -249,7 +278,7 @@ func (r *reader) readFunctions() error {
 	for i := range r.symbols {
 		s := &r.symbols[i]
 		k := r.kernelOf[&r.sections[s.section]]
-		if k == nil || s.info&0xf != symbolFunction || s.other&otherEntry != 0 {
+		if k == nil || s.info&symbolTypeMask != symbolFunction || s.other&otherEntry != 0 {
 			continue
 		}
 		if _, ok := slice(k.Code, s.value, s.size); !ok {
@@ -275,7 +304,8 @@ func (r *reader) readVariables() error {
 	for i := range r.symbols {
 		s := &r.symbols[i]
 		home := &r.sections[s.section]
-		if s.info&0xf != symbolObject || home.name != nameBank3 && home.name != nameGlobal && home.name != nameGlobalInit {
+		holdsVariables := home.name == nameBank3 || home.name == nameGlobal || home.name == nameGlobalInit
+		if s.info&symbolTypeMask != symbolObject || !holdsVariables {
 			continue
 		}
 		claimed[home] += s.size
@@ -296,8 +326,11 @@ func (r *reader) readVariables() error {
 
 func (r *reader) readVariable(s *symbol, home *section) (Variable, error) {
 	// The file keeps only the section's alignment, so this is the most that the variable may rely on.
-	bits := s.value | max(home.align, 1) | maxAlignment
-	v := Variable{Name: s.name, Size: int(s.size), Align: int(bits & -bits), Visible: s.info >= bindGlobal, Managed: s.other&otherManaged != 0}
+	alignment := 1 << bits.TrailingZeros64(s.value|max(home.align, 1)|maxAlignment)
+	v := Variable{
+		Name: s.name, Size: int(s.size), Align: alignment,
+		Visible: s.info >= bindGlobal, Managed: s.other&otherManaged != 0,
+	}
 	if home.name == nameBank3 {
 		v.Space = Const
 		v.Offset = int(s.value)
@@ -306,7 +339,9 @@ func (r *reader) readVariable(s *symbol, home *section) (Variable, error) {
 		v.Init, _ = slice(home.data, s.value, s.size)
 	}
 	relocs := r.relocs[home]
-	first, _ := slices.BinarySearchFunc(relocs, s.value, func(r relocation, offset uint64) int { return cmp.Compare(r.offset, offset) })
+	first, _ := slices.BinarySearchFunc(relocs, s.value, func(r relocation, offset uint64) int {
+		return cmp.Compare(r.offset, offset)
+	})
 	for _, reloc := range relocs[first:] {
 		if reloc.offset+8 > s.value+s.size {
 			break

@@ -1,8 +1,25 @@
 package cubin
 
+// A cubin is an ELF file. NVIDIA does not document its contents, so Write follows what ptxas writes:
+//
+//	.nv.info             attributes of functions: registers, stack sizes
+//	.nv.info.KERNEL      attributes of a kernel: parameters, launch bounds, offsets of certain instructions
+//	.nv.constant0.KERNEL room for what the driver passes: the launch's shape and the parameters
+//	.nv.constant2.KERNEL the kernel's literals
+//	.nv.constant3        .const variables
+//	.nv.constant4        addresses of .global variables and system functions, which the loader fills in
+//	.text.KERNEL         the code, with the functions that it calls
+//	.nv.global.init      .global variables with an initial value; .nv.global has the others
+//	.nv.shared.KERNEL    only a size
+//
+// Sections, symbols and attributes refer to each other by index. So all sections are made first, then the symbols,
+// and only then the attributes and relocations. container.go lays the whole out.
+
 import (
 	"fmt"
 	"slices"
+
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 )
 
 // Write returns the module as an ABI 7 cubin. The bytes depend on the module alone.
@@ -16,6 +33,7 @@ func Write(m *Module) ([]byte, error) {
 		variables: make([]int, len(m.Variables)),
 		symbolOf:  make(map[string]uint32, len(m.Kernels)+len(m.Variables)),
 	}
+	// These sizes are estimates, which spare regrowth.
 	nameBytes := 256
 	for i := range m.Kernels {
 		nameBytes += 4*len(m.Kernels[i].Name) + 48
@@ -23,7 +41,8 @@ func Write(m *Module) ([]byte, error) {
 	w.start(24+4*len(m.Kernels), 8+4*len(m.Kernels)+len(m.Variables), nameBytes)
 	w.placeVariables()
 	if w.initialized.size > maxInitializedSize {
-		return nil, fmt.Errorf("initialized variables take %d bytes, trailing zeros included: the limit is %d", w.initialized.size, maxInitializedSize)
+		return nil, fmt.Errorf("initialized variables take %d bytes, trailing zeros included: the limit is %d",
+			w.initialized.size, maxInitializedSize)
 	}
 	w.addSections()
 	if err := w.addSymbols(); err != nil {
@@ -82,12 +101,14 @@ func (w *writer) home(v *Variable) *dataSection {
 }
 
 func (w *writer) placeVariables() {
-	w.bank3.name, w.initialized.name, w.zeroed.name = nameBank3, nameGlobalInit, nameGlobal
+	w.bank3.name = nameBank3
+	w.initialized.name = nameGlobalInit
+	w.zeroed.name = nameGlobal
 	for i := range w.Variables {
 		v := &w.Variables[i]
 		home, offset := w.home(v), v.Offset
 		if v.Space == Global {
-			offset = alignUp(home.size, max(v.Align, 1))
+			offset = align.Up(home.size, max(v.Align, 1))
 		}
 		w.variables[i] = offset
 		home.used = true
@@ -120,9 +141,13 @@ func (w *writer) addSections() {
 	}
 	w.info = w.addSection(nameInfo, "", outSection{kind: sectionInfo, align: 4, link: symbolsIndex})
 	for i := range w.Kernels {
-		w.kernels[i].info = w.addSection(nameKernelInfo, w.Kernels[i].Name, outSection{kind: sectionInfo, flags: flagInfoLink, align: 4, link: symbolsIndex})
+		w.kernels[i].info = w.addSection(nameKernelInfo, w.Kernels[i].Name, outSection{
+			kind: sectionInfo, flags: flagInfoLink, align: 4, link: symbolsIndex,
+		})
 	}
-	w.callGraph = w.addSection(".nv.callgraph", "", outSection{kind: sectionCallGraph, align: 4, entrySize: 8, link: symbolsIndex})
+	w.callGraph = w.addSection(".nv.callgraph", "", outSection{
+		kind: sectionCallGraph, align: 4, entrySize: 8, link: symbolsIndex,
+	})
 	if w.Target.Container.RelocationActions {
 		// The sm_8x loader is told where an instruction keeps a constant's offset (17 bits at 37) and bank (5 bits at 54).
 		actions := []byte{0x73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 17, 37, 0, 5, 54}
@@ -140,7 +165,10 @@ func (w *writer) addSections() {
 	w.addData(&w.bank3, sectionProgbits, flagAlloc, constant)
 	for i := range w.Kernels {
 		if k := &w.Kernels[i]; len(k.Constants) > 0 {
-			w.kernels[i].bank2 = w.addSection(nameBank2, k.Name, outSection{kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 16, data: k.Constants, permissions: constant})
+			w.kernels[i].bank2 = w.addSection(nameBank2, k.Name, outSection{
+				kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 16,
+				data: k.Constants, permissions: constant,
+			})
 		}
 	}
 	if !w.Target.Container.ParamBanksLast {
@@ -149,15 +177,19 @@ func (w *writer) addSections() {
 	for i := range w.Kernels {
 		k := &w.Kernels[i]
 		flags := flagAlloc | flagExecute | uint64(k.Barriers)<<barrierShift
-		w.kernels[i].text = w.addSection(nameText, k.Name, outSection{kind: sectionProgbits, flags: flags, align: 128, link: symbolsIndex, data: k.Code, permissions: code})
+		w.kernels[i].text = w.addSection(nameText, k.Name, outSection{
+			kind: sectionProgbits, flags: flags, align: 128, link: symbolsIndex, data: k.Code, permissions: code,
+		})
 	}
 	w.addData(&w.initialized, sectionProgbits, flagAlloc|flagWrite, segmentRead|segmentWrite)
 	w.addData(&w.zeroed, sectionNobits, flagAlloc|flagWrite, segmentRead|segmentWrite)
 	for i := range w.Kernels {
 		// On sm_90 a kernel with only dynamic shared memory still needs the section, to step over the system's part.
 		if size := int(w.Target.SharedBase) + w.Kernels[i].SharedSize; size > 0 {
-			w.kernels[i].shared = w.addSection(nameShared, w.Kernels[i].Name,
-				outSection{kind: sectionNobits, flags: flagAlloc | flagWrite | flagInfoLink, align: 16, size: size, permissions: segmentRead | segmentWrite})
+			w.kernels[i].shared = w.addSection(nameShared, w.Kernels[i].Name, outSection{
+				kind: sectionNobits, flags: flagAlloc | flagWrite | flagInfoLink, align: 16,
+				size: size, permissions: segmentRead | segmentWrite,
+			})
 		}
 	}
 	if w.Target.Container.ParamBanksLast {
@@ -170,29 +202,37 @@ func (w *writer) addRelocationSections(d *dataSection) {
 		switch {
 		case r.Symbol == "":
 		case w.needsAddend(r) && d.rela == 0:
-			d.rela = w.addSection(".rela", d.name, outSection{kind: sectionRela, flags: flagInfoLink, align: 8, entrySize: relaSize, link: symbolsIndex})
+			d.rela = w.addSection(".rela", d.name, outSection{
+				kind: sectionRela, flags: flagInfoLink, align: 8, entrySize: relaSize, link: symbolsIndex,
+			})
 		case !w.needsAddend(r) && d.rel == 0:
-			d.rel = w.addSection(".rel", d.name, outSection{kind: sectionRel, flags: flagInfoLink, align: 8, entrySize: relSize, link: symbolsIndex})
+			d.rel = w.addSection(".rel", d.name, outSection{
+				kind: sectionRel, flags: flagInfoLink, align: 8, entrySize: relSize, link: symbolsIndex,
+			})
 		}
 	}
 }
 
 func (w *writer) addData(d *dataSection, kind uint32, flags uint64, permissions uint32) {
 	if d.used {
-		d.index = w.addSection(d.name, "", outSection{kind: kind, flags: flags, align: d.align, size: d.size, permissions: permissions})
+		d.index = w.addSection(d.name, "", outSection{
+			kind: kind, flags: flags, align: d.align, size: d.size, permissions: permissions,
+		})
 	}
 }
 
 func (w *writer) addParamBanks(permissions uint32) {
 	for i := range w.Kernels {
 		size := w.Kernels[i].ParamBankSize(w.Target)
-		w.kernels[i].bank0 = w.addSection(nameBank0, w.Kernels[i].Name,
-			outSection{kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 4, size: size, permissions: permissions})
+		w.kernels[i].bank0 = w.addSection(nameBank0, w.Kernels[i].Name, outSection{
+			kind: sectionProgbits, flags: flagAlloc | flagInfoLink, align: 4, size: size, permissions: permissions,
+		})
 	}
 }
 
 func (w *writer) addSymbols() error {
-	for _, index := range [...]int{w.lines.index, w.bank4.index, w.bank3.index, w.initialized.index, w.zeroed.index, w.callGraph} {
+	sections := [...]int{w.lines.index, w.bank4.index, w.bank3.index, w.initialized.index, w.zeroed.index, w.callGraph}
+	for _, index := range sections {
 		if index != 0 {
 			w.addSectionSymbol(index)
 		}
@@ -207,14 +247,17 @@ func (w *writer) addSymbols() error {
 	for i := range w.Kernels {
 		k, place := &w.Kernels[i], &w.kernels[i]
 		text := &w.sections[place.text]
-		symbol := outSymbol{name: text.name + uint32(len(nameText)), info: bindGlobal | symbolFunction, other: otherEntry, section: place.text, size: len(k.Code)}
+		symbol := outSymbol{
+			name: text.name + uint32(len(nameText)), info: bindGlobal | symbolFunction, other: otherEntry,
+			section: place.text, size: len(k.Code),
+		}
 		if err := w.define(k.Name, symbol); err != nil {
 			return err
 		}
 		place.symbol = w.symbolOf[k.Name]
 		text.info = place.symbol
 		if w.Target.Container.RegistersInSection {
-			text.info |= uint32(k.Registers) << 24
+			text.info |= uint32(k.Registers) << registerShift
 		}
 	}
 	return w.addVariableSymbols(true)
@@ -230,7 +273,10 @@ func (w *writer) addKernelLocals(k *Kernel, place *kernelPlace) {
 		}
 	}
 	for _, f := range k.Functions {
-		w.addSymbol(outSymbol{name: w.addName(calleePrefix(k), f.Name), info: symbolFunction, section: place.text, value: int(f.Offset), size: int(f.Size)})
+		w.addSymbol(outSymbol{
+			name: w.addName(calleePrefix(k), f.Name), info: symbolFunction,
+			section: place.text, value: int(f.Offset), size: int(f.Size),
+		})
 	}
 }
 
@@ -240,7 +286,10 @@ func (w *writer) addVariableSymbols(visible bool) error {
 		if v.Visible != visible {
 			continue
 		}
-		s := outSymbol{name: w.addName("", v.Name), info: symbolObject, section: w.home(v).index, value: w.variables[i], size: v.Size}
+		s := outSymbol{
+			name: w.addName("", v.Name), info: symbolObject,
+			section: w.home(v).index, value: w.variables[i], size: v.Size,
+		}
 		if v.Visible {
 			s.info |= bindGlobal
 		}
@@ -289,7 +338,8 @@ func (w *writer) fillRelocations() {
 			if w.needsAddend(r) {
 				table = &w.sections[d.rela]
 			}
-			table.info, table.data = uint32(d.index), put32(put64(table.data, r.Offset), kind, symbol)
+			table.info = uint32(d.index)
+			table.data = put32(put64(table.data, r.Offset), kind, symbol)
 			if w.needsAddend(r) {
 				table.data = put64(table.data, int(r.Addend))
 			}

@@ -29,8 +29,8 @@ func TestALongLineIsCut(t *testing.T) {
 func TestJoinSortsAndDropsRepeats(t *testing.T) {
 	f := diag.File{Name: "a", Data: []byte("1\n2")}
 	var list diag.List
-	if err := diag.Join(f.Errorf(2, "late"), nil, diag.List{f.Errorf(2, "late"), f.Errorf(0, "early")}); !errors.As(err, &list) ||
-		len(list) != 2 || list[0].Message != "early" {
+	err := diag.Join(f.Errorf(2, "late"), nil, diag.List{f.Errorf(2, "late"), f.Errorf(0, "early")})
+	if !errors.As(err, &list) || len(list) != 2 || list[0].Message != "early" {
 		t.Error(err)
 	}
 	if err := diag.Join(list, context.Canceled); !errors.Is(err, context.Canceled) || diag.Join(nil, nil) != nil {
@@ -40,7 +40,8 @@ func TestJoinSortsAndDropsRepeats(t *testing.T) {
 
 func TestSuggestNamesOnlyNearWords(t *testing.T) {
 	for name, want := range map[string]string{"sahred": "shared", "glob": "global", "cons": "const", "texture": ""} {
-		if got := diag.Suggest(name, slices.Values([]string{"shared", "global", "const"})); !strings.Contains(got, want) || want == "" && got != "" {
+		got := diag.Suggest(name, slices.Values([]string{"shared", "global", "const"}))
+		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

@@ -31,6 +31,7 @@ func Suggest(name string, candidates iter.Seq[string]) string {
 }
 
 // editDistance counts insertions, deletions, substitutions and swaps of neighbours.
+// It is the optimal string alignment distance, and keeps the last three rows of the table.
 func editDistance(a, b string) int {
 	older := make([]int, len(b)+1)
 	old := make([]int, len(b)+1)
@@ -50,7 +51,8 @@ func editDistance(a, b string) int {
 			}
 			row[j+1] = d
 		}
-		older, old, row = old, row, older
+		older, old = old, older
+		old, row = row, old // the oldest row is written next
 	}
 	return old[len(b)]
 }

@@ -4,23 +4,23 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
 const (
-	bankSize    = 64 << 10
+	bankSize    = target.ConstBankSize
 	addressSize = 8
 )
-
-func alignUp(n int64, align int32) int64 { return (n + int64(align) - 1) &^ (int64(align) - 1) }
 
 // layOutData places every variable, used or not, since the host may look any of them up by name.
 func (l *linker) layOutData() {
 	for _, s := range l.all {
 		switch s.Kind {
 		case Const:
-			offset := alignUp(l.constSize, s.Align)
+			offset := align.Up(l.constSize, int64(s.Align))
 			s.Address = uint32(offset)
 			l.constSize = offset + s.Var.Size
 			if l.constSize > bankSize {
@@ -30,7 +30,8 @@ func (l *linker) layOutData() {
 		case Global, System:
 			s.Address = uint32(len(l.Addresses) * addressSize)
 			if s.Address == bankSize {
-				l.errorf(s, s.Pos, nil, "with %s, the program has more than the limit of %d .global variables", s.Name, bankSize/addressSize)
+				l.errorf(s, s.Pos, nil, "with %s, the program has more than the limit of %d .global variables",
+					s.Name, bankSize/addressSize)
 				return
 			}
 			l.Addresses = append(l.Addresses, cubin.Address{Symbol: s.LinkName})
@@ -93,7 +94,7 @@ func spellsAddress(parts []ptx.Address) bool {
 	}
 	for i, part := range parts[:addressSize] {
 		want := parts[0]
-		want.Offset = want.Offset + int64(i)
+		want.Offset += int64(i)
 		want.Size = 1
 		want.Byte = uint8(i)
 		want.Pos = part.Pos

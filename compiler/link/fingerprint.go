@@ -1,18 +1,15 @@
 package link
 
-import "github.com/rules-cubin/rules_cubin/compiler/ptx"
-
-// Cache stores immutable values by digest.
-type Cache interface {
-	Get(key ptx.Digest) (value any, ok bool)
-	Put(key ptx.Digest, value any, size int)
-}
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/ptx"
+)
 
 // Fingerprinter tells which kernels are the same. The zero value is ready; reuse one on each goroutine.
 type Fingerprinter struct {
 	parser          ptx.Parser
 	body            ptx.Body
-	record, scratch ptx.Record
+	record, scratch digest.Record
 	symbols         []int32
 
 	ids    map[*Symbol]int64 // in order of first mention
@@ -23,9 +20,11 @@ type Fingerprinter struct {
 // Fingerprint returns a digest of all that the kernel's Unit holds, apart from places and the names
 // that do not reach its Facts. Source lines count only if lines is set. Functions whose text the cache
 // has seen are not parsed. It reports false if a function has errors, which Load will report.
-func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cache Cache) (ptx.Digest, bool) {
-	f.ids, f.queued, f.queue = map[*Symbol]int64{}, map[*Symbol]bool{}, []*Symbol{kernel}
-	defer func() {
+func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cache digest.Cache) (digest.Sum, bool) {
+	f.ids = map[*Symbol]int64{}
+	f.queued = map[*Symbol]bool{}
+	f.queue = []*Symbol{kernel}
+	defer func() { // so that an idle Fingerprinter holds no program
 		f.ids = nil
 		f.queued = nil
 		f.queue = nil
@@ -33,14 +32,14 @@ func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cach
 		f.body.Symbol = nil
 	}()
 	r := &f.record
-	*r = (*r)[:0]
+	r.Reset()
 	r.Flags(p.ConstPointers)
 	for i := 0; i < len(f.queue); i++ {
 		def := f.queue[i]
 		m := p.Modules[def.Module]
 		summary := f.summarize(m, def.Index, cache)
 		if summary == nil {
-			return ptx.Digest{}, false
+			return digest.Sum{}, false
 		}
 		r.Digest(summary.Code)
 		r.Flags(m.Lockstep())
@@ -55,7 +54,7 @@ func (f *Fingerprinter) Fingerprint(p *Program, kernel *Symbol, lines bool, cach
 		}
 		for j, use := range summary.Uses {
 			used := p.Resolve(def.Module, f.symbols[j])
-			r.Declaration(&m.Symbols[f.symbols[j]])
+			m.Symbols[f.symbols[j]].RecordDeclaration(r)
 			f.mention(used, use.Called || use.AddressTaken && summary.CallsIndirectly, use.AddressTaken)
 			imported := used.Module != def.Module
 			r.Flags(imported)
@@ -82,7 +81,7 @@ func (f *Fingerprinter) mention(def *Symbol, callable, addressTaken bool) {
 	}
 	r := &f.record
 	r.Ints(f.ids[def], int64(def.Kind), int64(def.Align))
-	r.Declaration(def.Symbol)
+	def.RecordDeclaration(r)
 	if def.Func != nil {
 		r.Text(def.Name)
 	}
@@ -97,7 +96,7 @@ func (f *Fingerprinter) mention(def *Symbol, callable, addressTaken bool) {
 }
 
 // summarize returns a function's summary and leaves the symbols that it uses in f.symbols, or returns nil.
-func (f *Fingerprinter) summarize(m *ptx.Module, function int32, cache Cache) *ptx.Summary {
+func (f *Fingerprinter) summarize(m *ptx.Module, function int32, cache digest.Cache) *ptx.Summary {
 	key := m.TextDigest(function, &f.scratch)
 	if value, ok := cache.Get(key); ok {
 		summary := value.(*ptx.Summary)

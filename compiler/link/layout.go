@@ -1,6 +1,7 @@
 package link
 
 import (
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
@@ -62,12 +63,13 @@ func declareParam(v *ptx.Variable) cubin.DeclaredParam {
 
 func isConstPointer(v ptx.Variable) bool { return v.PointeeSpace == ptx.ModConst }
 
-// layOutShared places the shared variables that the kernel reaches, in order of first use, and dynamic memory after them.
+// layOutShared places the shared variables that the kernel reaches, in order of first use.
+// Dynamic memory comes after them.
 func (l *Loader) layOutShared() {
 	u, base := &l.unit, int64(l.program.Target.SharedBase)
 	end := base
-	place := func(size int64, align int32) uint32 {
-		address := alignUp(end, align)
+	place := func(size int64, alignment int32) uint32 {
+		address := align.Up(end, int64(alignment))
 		end = address + size
 		return uint32(address)
 	}
@@ -94,13 +96,14 @@ func (l *Loader) layOutShared() {
 		}
 	}
 	for _, ref := range dynamic {
-		end = alignUp(end, max(ref.Def.Align, dynamicSharedAlign))
+		end = align.Up(end, int64(max(ref.Def.Align, dynamicSharedAlign)))
 	}
 	for _, ref := range dynamic {
 		ref.Address = uint32(end)
 	}
 	u.SharedSize = int(end - base)
 	if u.SharedSize > target.MaxStaticShared {
-		l.kernelErrorf("%s uses %d bytes of static shared memory, over the limit of %d", u.Funcs[0].Def.Name, u.SharedSize, target.MaxStaticShared)
+		l.kernelErrorf("%s uses %d bytes of static shared memory, over the limit of %d",
+			u.Funcs[0].Def.Name, u.SharedSize, target.MaxStaticShared)
 	}
 }

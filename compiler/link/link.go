@@ -32,6 +32,7 @@ func Link(modules []*ptx.Module, t *target.Target) (*Program, error) {
 	for i := range modules {
 		l.resolve(i)
 	}
+	l.followAliases()
 	l.name()
 	if len(l.errs) == 0 {
 		l.layOutData()
@@ -87,7 +88,9 @@ func (l *linker) define(module int) {
 	l.symbols[module] = make([]*Symbol, len(declared))
 	for i := range declared {
 		s := &symbols[i]
-		*s = Symbol{Symbol: &declared[i], Kind: kindOf(&declared[i]), Module: module, Index: int32(i), LinkName: declared[i].Name}
+		*s = Symbol{
+			Symbol: &declared[i], Kind: kindOf(&declared[i]), Module: module, Index: int32(i), LinkName: declared[i].Name,
+		}
 		l.symbols[module][i] = s
 		// The host finds a kernel by name, so even a private one must be the only one.
 		if !s.Defined() || s.Linkage == ptx.Internal && s.Kind != Kernel {
@@ -98,7 +101,8 @@ func (l *linker) define(module int) {
 			s.Linkage == ptx.Common && old.Linkage == ptx.Common && s.Var.Size > old.Var.Size:
 			l.exported[s.Name] = s
 		case strength(s) == strong && strength(old) == strong:
-			l.errorf(s, s.Pos, old, "duplicate symbol %s: both %s and %s define it", s.Name, l.Modules[old.Module].Name, l.Modules[module].Name)
+			l.errorf(s, s.Pos, old, "duplicate symbol %s: both %s and %s define it",
+				s.Name, l.Modules[old.Module].Name, l.Modules[module].Name)
 		}
 	}
 }
@@ -170,7 +174,8 @@ func (l *linker) isSystem(s *Symbol) bool {
 	}
 	hasSize := func(v ptx.Variable, size int64) bool { return v.Size == size }
 	if !slices.EqualFunc(s.Func.Results, results, hasSize) || !slices.EqualFunc(s.Func.Params, params, hasSize) {
-		l.errorf(s, s.Pos, nil, "system function %s must have results of %v bytes and parameters of %v bytes", s.Name, results, params)
+		l.errorf(s, s.Pos, nil, "system function %s must have results of %v bytes and parameters of %v bytes",
+			s.Name, results, params)
 	}
 	return true
 }
@@ -179,8 +184,8 @@ func (l *linker) isSystem(s *Symbol) bool {
 // keep flags in the low bits: in a C++ pointer to a member function, bit 0 means "virtual".
 const functionAlign = 128
 
-// name follows aliases, numbers the functions, and gives kernels and variables their names in the cubin.
-func (l *linker) name() {
+// followAliases makes each name of an .alias stand for the original.
+func (l *linker) followAliases() {
 	for _, symbols := range l.symbols {
 		for i, s := range symbols {
 			if s.Kind != Function || s.Func.AliasOf < 0 {
@@ -188,11 +193,18 @@ func (l *linker) name() {
 			}
 			if original := &l.Modules[s.Module].Symbols[s.Func.AliasOf]; original.Func.End == 0 {
 				l.errorf(s, s.Pos, nil, "%s is an alias of %s, which has no body in this module", s.Name, original.Name)
-			} else if symbols[i] = l.symbols[s.Module][s.Func.AliasOf]; symbols[i].Func.End == 0 {
+				continue
+			}
+			symbols[i] = l.symbols[s.Module][s.Func.AliasOf]
+			if symbols[i].Func.End == 0 {
 				l.errorf(s, s.Pos, symbols[i], "%s is an alias of a .weak function that another alias replaces", s.Name)
 			}
 		}
 	}
+}
+
+// name lists the kernels, numbers the functions, and gives variables their names in the cubin.
+func (l *linker) name() {
 	taken := map[string]int{} // how many private variables have asked for a name
 	var functions uint32
 	for _, s := range l.all {

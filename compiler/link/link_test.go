@@ -53,7 +53,14 @@ func expect(t *testing.T, got, want any) {
 func describe(u *link.Unit) string {
 	var names []string
 	for _, f := range u.Funcs {
-		names = append(names, fmt.Sprintf("%d:%s%s%s", f.Def.Module, f.Def.Name, map[bool]string{true: "*"}[f.Recursive], map[bool]string{true: "&"}[f.Indirect]))
+		name := fmt.Sprintf("%d:%s", f.Def.Module, f.Def.Name)
+		if f.Recursive {
+			name += "*"
+		}
+		if f.Indirect {
+			name += "&"
+		}
+		names = append(names, name)
 	}
 	return strings.Join(names, " ")
 }
@@ -71,7 +78,8 @@ func TestNamesResolveByLinkage(t *testing.T) {
 }
 
 func TestRecursionAndIndirectTargets(t *testing.T) {
-	_, u := mustLoad(t, `.func odd(); .func leaf() {} .func even() { call odd; call leaf; } .func odd() { call even; call leaf; }
+	_, u := mustLoad(t, `.func odd(); .func leaf() {} .func even() { call odd; call leaf; }
+		.func odd() { call even; call leaf; }
 		.func self() { call self; } .func listed(.reg .u32 x) {} .func elsewhere(.reg .u32 x) {} .func wide(.reg .u64 x) {}
 		.func untaken(.reg .u32 x) {} .global .u64 table[] = {listed, wide};
 		.entry k() { .reg .u64 f; call even; call self; p: .callprototype _ (.reg .u32 _); call f, (1), p; }
@@ -96,12 +104,17 @@ func TestDataLayout(t *testing.T) {
 		{Name: "pointers", Size: 32, Align: 8, Init: pointers, Relocations: []cubin.Relocation{
 			{Offset: 16, Address: cubin.Address{Symbol: "word"}}, {Offset: 24, Address: cubin.Address{Symbol: "x.1", Addend: 2}},
 		}},
-		{Name: "packed", Size: 9, Align: 1, Init: []byte{9, 8: 0}, Relocations: []cubin.Relocation{{Offset: 1, Address: cubin.Address{Symbol: "x.1"}}}},
+		{
+			Name: "packed", Size: 9, Align: 1, Init: []byte{9, 8: 0},
+			Relocations: []cubin.Relocation{{Offset: 1, Address: cubin.Address{Symbol: "x.1"}}},
+		},
 		{Name: "x", Size: 1, Align: 1, Visible: true},
 		{Name: "pool", Size: 5, Align: 1, Visible: true},
 		{Name: "small.2", Space: cubin.Const, Size: 1, Align: 1, Offset: 8, Init: []byte{2}},
 	})
-	expect(t, p.Addresses, []cubin.Address{{Symbol: "x.1"}, {Symbol: "pointers"}, {Symbol: "packed"}, {Symbol: "x"}, {Symbol: "pool"}})
+	expect(t, p.Addresses, []cubin.Address{
+		{Symbol: "x.1"}, {Symbol: "pointers"}, {Symbol: "packed"}, {Symbol: "x"}, {Symbol: "pool"},
+	})
 }
 
 func TestSharedAndParameterLayout(t *testing.T) {
@@ -112,32 +125,54 @@ func TestSharedAndParameterLayout(t *testing.T) {
 	kernel, f := u.Funcs[0], u.Funcs[1]
 	expect(t, u.Params, []cubin.Param{{Offset: 0, Size: 1}, {Offset: 16, Size: 20}, {Offset: 40, Size: 8}})
 	expect(t, kernel.VarAddress, []uint32{0x210, 0x220, 0x238, 0x400})
-	expect(t, []uint32{kernel.Refs[1].Address, f.Refs[0].Address, f.VarAddress[0], kernel.Refs[0].Address}, []uint32{0x408, 0x408, 0x410, 0x440})
+	expect(t, []uint32{kernel.Refs[1].Address, f.Refs[0].Address, f.VarAddress[0], kernel.Refs[0].Address},
+		[]uint32{0x408, 0x408, 0x410, 0x440})
 	expect(t, u.SharedSize, 0x40)
 }
 
 func TestErrors(t *testing.T) {
 	for _, c := range []struct{ texts, want []string }{
-		{[]string{".visible .func f() {}", ".visible .func f() {}"}, []string{"b.ptx:2:16: error: duplicate symbol f", "a.ptx:2:16: note"}},
+		{
+			[]string{".visible .func f() {}", ".visible .func f() {}"},
+			[]string{"b.ptx:2:16: error: duplicate symbol f", "a.ptx:2:16: note"},
+		},
 		{[]string{".entry k() {}", ".entry k() {}"}, []string{"duplicate symbol k"}},
 		{
 			[]string{".extern .func scale();\n.entry k() { call scale; }", ".func scale() {} .visible .func scales() {}"},
-			[]string{"a.ptx:3:19: error: undefined symbol scale", `did you mean "scales"?`, "a.ptx:2:15: note: it is declared", "b.ptx:2:7: note: this definition is not .visible"},
+			[]string{
+				"a.ptx:3:19: error: undefined symbol scale", `did you mean "scales"?`,
+				"a.ptx:2:15: note: it is declared", "b.ptx:2:7: note: this definition is not .visible",
+			},
 		},
 		{[]string{".extern .global .u32 x; .global .u64 p = x;"}, []string{"undefined symbol x"}},
-		{[]string{".extern .func f(.reg .u32 x);", ".visible .func f() {}"}, []string{"a.ptx:2:15: error: f does not match its definition in b.ptx", "b.ptx:2:16: note"}},
+		{
+			[]string{".extern .func f(.reg .u32 x);", ".visible .func f() {}"},
+			[]string{"a.ptx:2:15: error: f does not match its definition in b.ptx", "b.ptx:2:16: note"},
+		},
 		{[]string{".extern .const .u32 x;", ".visible .global .u32 x;"}, []string{"x does not match"}},
 		{[]string{".extern .func free(.param .u32 p);"}, []string{"system function free must have"}},
-		{[]string{".extern .func cudaLaunchDeviceV2(); .entry k() { call cudaLaunchDeviceV2; }"}, []string{"dynamic parallelism is not supported"}},
+		{
+			[]string{".extern .func cudaLaunchDeviceV2(); .entry k() { call cudaLaunchDeviceV2; }"},
+			[]string{"dynamic parallelism is not supported"},
+		},
 		{[]string{".entry k() { .reg .u64 d; mov.u64 d, k; }"}, []string{"dynamic parallelism is not supported"}},
 		{[]string{".global .u8 x; .global .u32 p = x;"}, []string{"all 8 bytes of the address of x"}},
 		{[]string{".version 7.8 .target sm_89"}, []string{"cannot be compiled for sm_86"}},
-		{[]string{".const .u8 x[65536]; .const .u8 y;"}, []string{"with y, .const data takes 65537 bytes, over the limit of 65536"}},
+		{
+			[]string{".const .u8 x[65536]; .const .u8 y;"},
+			[]string{"with y, .const data takes 65537 bytes, over the limit of 65536"},
+		},
 		{[]string{".global .u8 x<8193>;"}, []string{"limit of 8192 .global variables"}},
-		{[]string{".entry k() { .shared .u8 x[49153]; }"}, []string{"49153 bytes of static shared memory, over the limit of 49152"}},
+		{
+			[]string{".entry k() { .shared .u8 x[49153]; }"},
+			[]string{"49153 bytes of static shared memory, over the limit of 49152"},
+		},
 		{[]string{".entry k(.param .u8 x[32765]) {}"}, []string{"over the limit of 32764"}},
 		{[]string{".version 8.0 .target sm_80 .entry k(.param .u8 x[4353]) {}"}, []string{"over the limit of 4352"}},
-		{[]string{".func f() { one; } .func g() { two; } .entry k() { call f; call g; }"}, []string{"instruction one", "instruction two"}},
+		{
+			[]string{".func f() { one; } .func g() { two; } .entry k() { call f; call g; }"},
+			[]string{"instruction one", "instruction two"},
+		},
 	} {
 		_, _, err := load(target.SM86, c.texts...)
 		for _, want := range c.want {

@@ -22,7 +22,10 @@ type Loader struct {
 
 // Load parses a kernel of p and every function that it reaches.
 func (l *Loader) Load(p *Program, kernel *Symbol) (*Unit, error) {
-	l.program, l.index, l.callees, l.errs = p, map[*Symbol]int32{}, l.callees[:0], nil
+	l.program = p
+	l.index = map[*Symbol]int32{}
+	l.callees = l.callees[:0]
+	l.errs = nil
 	l.unit = Unit{}
 	l.include(kernel)
 	for i := 0; i < len(l.unit.Funcs) && len(l.errs) <= diag.MaxErrors; i++ {
@@ -136,10 +139,12 @@ func (p *Program) findAddressTaken() (taken []*Symbol) {
 	var parser ptx.Parser
 	var body ptx.Body
 	for i := 0; i < len(queue); i++ {
-		if s := queue[i]; parser.Parse(p.Modules[s.Module], s.Index, &body) == nil {
-			for _, use := range body.Symbols {
-				visit(p.Resolve(s.Module, use.Symbol), use.AddressTaken)
-			}
+		s := queue[i]
+		if err := parser.Parse(p.Modules[s.Module], s.Index, &body); err != nil {
+			continue
+		}
+		for _, use := range body.Symbols {
+			visit(p.Resolve(s.Module, use.Symbol), use.AddressTaken)
 		}
 	}
 	for _, s := range p.all {
@@ -174,10 +179,13 @@ func (l *Loader) bind() {
 			}
 		}
 	}
-	slices.SortFunc(u.Indirect, func(a, b int32) int { return cmp.Compare(u.Funcs[a].Def.Address, u.Funcs[b].Def.Address) })
+	slices.SortFunc(u.Indirect, func(a, b int32) int {
+		return cmp.Compare(u.Funcs[a].Def.Address, u.Funcs[b].Def.Address)
+	})
 	slices.Sort(u.Functions)
 	slices.Sort(u.System)
-	u.Functions, u.System = slices.Compact(u.Functions), slices.Compact(u.System)
+	u.Functions = slices.Compact(u.Functions)
+	u.System = slices.Compact(u.System)
 }
 
 // markRecursion finds the cycles of the call graph with Tarjan's algorithm.

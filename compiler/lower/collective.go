@@ -4,12 +4,11 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
 // Each collective becomes exactly one instruction with a member mask, whose opcode and modifiers do
 // not depend on the form of any operand. Package converge pairs sites by those.
-
-const namedBarriers = 16
 
 var shuffles = []choice{{ptx.ModUp, sass.ShflUp}, {ptx.ModDown, sass.ShflDown}, {ptx.ModBfly, sass.ShflBfly}, {ptx.ModIdx, sass.ShflIdx}}
 
@@ -55,15 +54,15 @@ func (l *Lowerer) barrier() {
 	number, known := l.b.ConstOf(id)
 	switch {
 	case known:
-		id = l.imm(uint32(number % namedBarriers))
-		l.result.Barriers = max(l.result.Barriers, int(number%namedBarriers)+1)
+		id = l.imm(uint32(number % target.NamedBarriers))
+		l.result.Barriers = max(l.result.Barriers, int(number%target.NamedBarriers)+1)
 	case count != ir.None && l.b.Op(count) != ir.Const:
 		// One register holds both.
 		id = l.packHalves(id, count)
 		count = id
 		fallthrough
 	default:
-		l.result.Barriers = namedBarriers
+		l.result.Barriers = target.NamedBarriers
 	}
 	aligned := isAligned(*l.in)
 	if mode == sass.BarSync && !aligned && l.target.UnalignedBarBlocks {

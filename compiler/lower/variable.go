@@ -2,6 +2,7 @@ package lower
 
 import (
 	"github.com/rules-cubin/rules_cubin/compiler/abi"
+	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
@@ -23,8 +24,6 @@ type variable struct {
 }
 
 func wordsIn(bytes int64) int { return int(bytes+3) / 4 }
-
-func alignUp(n, align uint32) uint32 { return (n + align - 1) &^ (align - 1) }
 
 func (l *Lowerer) isKernelParam(id int32) bool {
 	return l.Symbol.Func.Kernel && int(id) < len(l.Params)
@@ -76,15 +75,15 @@ func (l *Lowerer) newWords(n int) ir.Var {
 
 // reserve takes whole words of the frame until the activation ends. For an alignment beyond the
 // stack's, it leaves room to round the address up.
-func (l *Lowerer) reserve(size int64, align uint32, pos ptx.Pos) uint32 {
-	offset := alignUp(l.frameTop, min(max(align, 4), stackAlign))
-	top := int64(offset) + size + max(int64(align)-stackAlign, 0)
+func (l *Lowerer) reserve(size int64, alignment uint32, pos ptx.Pos) uint32 {
+	offset := align.Up(l.frameTop, min(max(alignment, 4), stackAlign))
+	top := int64(offset) + size + max(int64(alignment)-stackAlign, 0)
 	if top > maxFrameBytes {
 		l.failAt(pos, "a thread needs more than %d bytes of local memory", maxFrameBytes)
 		return 0
 	}
-	l.frameTop = alignUp(uint32(top), 4)
-	l.b.FrameBytes = max(l.b.FrameBytes, alignUp(l.frameTop, stackAlign))
+	l.frameTop = align.Up(uint32(top), 4)
+	l.b.FrameBytes = max(l.b.FrameBytes, align.Up(l.frameTop, stackAlign))
 	return offset
 }
 

@@ -47,9 +47,9 @@ type Form struct {
 	Types [4]Type // in source order: cvt.f32.s32 has F32, S32
 	Vec   uint8   // 1, 2 or 4
 	Space Mod     // the first state space; ModNone for generic addressing
-	Round Mod     // ModRn to ModRpi, or ModNone
-	Cmp   Mod     // ModEq to ModUnordered, or ModNone
-	Shape Mod     // ModM8n8 to ModM32n8k16, or ModNone
+	Round Mod     // the rounding, or ModNone
+	Cmp   Mod     // the comparison, or ModNone
+	Shape Mod     // the shape of a matrix, or ModNone
 	// Layout has ModRow or ModCol in source order.
 	Layout [2]Mod
 	// Evict has the L2 eviction priorities in source order, for createpolicy.
@@ -131,7 +131,9 @@ type Selector struct {
 }
 
 // IsConstant reports whether the operand is an immediate value.
-func (o *Operand) IsConstant() bool { return Int <= o.Kind && o.Kind <= Float64 && !o.Memory }
+func (o *Operand) IsConstant() bool {
+	return (o.Kind == Int || o.Kind == Float32 || o.Kind == Float64) && !o.Memory
+}
 
 // Bits returns a constant as a value of type t, zero-extended. A predicate is 0 or 1.
 func (o *Operand) Bits(t Type) uint64 {

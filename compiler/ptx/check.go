@@ -1,7 +1,6 @@
 package ptx
 
 import (
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +19,8 @@ func (p *Parser) check(m *mnemonic, in *Instr) {
 		p.reportf(in.Pos, "%s takes %s operands, not %d", m.text, want, len(args))
 		return
 	}
-	errors, next := len(p.errs), 0
+	errorsBefore := len(p.errs)
+	next := 0
 	for i := range m.operands {
 		rule := &m.operands[i]
 		if rule.optional {
@@ -35,7 +35,7 @@ func (p *Parser) check(m *mnemonic, in *Instr) {
 			p.checkOperand(m, rule, o)
 		}
 	}
-	if len(p.errs) == errors {
+	if len(p.errs) == errorsBefore {
 		p.checkInstruction(m, in, args)
 	}
 }
@@ -55,10 +55,10 @@ func (p *Parser) require(needs level, pos Pos, what string) {
 
 func (p *Parser) checkOperand(m *mnemonic, rule *operandRule, o *Operand) {
 	switch {
-	case rule.role == 'x':
-	case rule.role == 'm':
+	case rule.role == roleCustom:
+	case rule.role == roleAddress:
 		p.checkAddress(m, o)
-	case rule.role == 'i':
+	case rule.role == roleConstant:
 		if o.Kind != Int || o.Memory || !allows(rule.values, o.Value) {
 			p.reportf(o.Pos, "%s needs an integer constant here%s", m.text, describeValues(rule.values))
 		}
@@ -67,7 +67,7 @@ func (p *Parser) checkOperand(m *mnemonic, rule *operandRule, o *Operand) {
 	case o.Kind == Pair && rule.paired:
 		pair := p.body.Items(o)
 		p.checkScalar(m, rule, &pair[0])
-		p.checkScalar(m, &operandRule{role: 'd', typ: Pred, sink: pair[0].Kind != Sink}, &pair[1])
+		p.checkScalar(m, &operandRule{role: roleDestination, typ: Pred, sink: pair[0].Kind != Sink}, &pair[1])
 	case rule.paired && m.needsPair():
 		p.reportf(o.Pos, "%s needs two destinations, as in p|q", m.text)
 	default:
@@ -116,10 +116,10 @@ func (p *Parser) checkVector(m *mnemonic, rule *operandRule, o *Operand) {
 	}
 	items := p.body.Items(o)
 	// One untyped register makes the whole vector untyped.
+	isUntyped := func(item Operand) bool { return item.Kind == Reg && p.body.Regs[item.Index].IsBits() }
 	untyped := *rule
-	untyped.typ = bitsOf(rule.typ)
-	if !slices.ContainsFunc(items, func(item Operand) bool { return item.Kind == Reg && p.body.Regs[item.Index].IsBits() }) {
-		untyped.typ = rule.typ
+	if slices.ContainsFunc(items, isUntyped) {
+		untyped.typ = bitsOfSize(rule.typ.Size())
 	}
 	sinks, width := 0, 0
 	for i := range items {
@@ -148,9 +148,6 @@ func (p *Parser) checkVector(m *mnemonic, rule *operandRule, o *Operand) {
 	}
 }
 
-// bitsOf returns the untyped type of t's size.
-func bitsOf(t Type) Type { return B8 + Type(bits.Len(uint(t.Size()-1))) }
-
 func (p *Parser) checkScalar(m *mnemonic, rule *operandRule, o *Operand) {
 	switch {
 	case o.Memory || o.indexed:
@@ -158,17 +155,22 @@ func (p *Parser) checkScalar(m *mnemonic, rule *operandRule, o *Operand) {
 	case o.Kind == Reg:
 		p.checkRegister(m, rule, o)
 	case o.Kind == Sink && rule.sink:
-	case o.IsConstant() && rule.role == 's':
+	case o.IsConstant() && rule.role == roleSource:
 		if !constantFits(o.Kind, rule.typ) {
 			p.reportf(o.Pos, "this constant cannot be a %s operand of %s", rule.typ, m.text)
 		}
-	case o.Kind == Special && rule.role == 's' && (m.Op == OpMov || m.Op == OpSt && rule.length > 0 || m.Op == OpCvt && m.Type().IsInteger()):
+	case o.Kind == Special && rule.role == roleSource && m.readsSpecial(rule):
 		p.checkSpecial(m, rule, o)
 	case o.Kind == Special || o.Kind == Var || o.Kind == Sym:
 		p.reportf(o.Pos, "%s needs a register here; mov can copy a special register or an address into one", m.text)
 	default:
 		p.reportf(o.Pos, "%s needs a %s register here", m.text, rule.typ)
 	}
+}
+
+// readsSpecial reports whether a source of the instruction may be a special register.
+func (f *Form) readsSpecial(rule *operandRule) bool {
+	return f.Op == OpMov || f.Op == OpSt && rule.length > 0 || f.Op == OpCvt && f.Type().IsInteger()
 }
 
 func constantFits(kind Kind, t Type) bool {
@@ -188,9 +190,9 @@ func (p *Parser) checkRegister(m *mnemonic, rule *operandRule, o *Operand) {
 	switch {
 	case !rule.takes(t):
 		p.reportf(o.Pos, "this register is %s, but %s needs %s here", t, m.text, rule.typ)
-	case o.summed && rule.role == 'd':
+	case o.summed && rule.role == roleDestination:
 		p.reportf(o.Pos, "a sum cannot be a destination")
-	case o.Not && (t != Pred || rule.role == 'd'), o.Negated && !rule.negative:
+	case o.Not && (t != Pred || rule.role == roleDestination), o.Negated && !rule.negative:
 		p.reportf(o.Pos, "%s cannot negate this operand", m.text)
 	case o.Select.Count != 0 && !rule.takesSelector(o.Select):
 		p.reportf(o.Pos, "%s does not take this selector here", m.text)
@@ -202,11 +204,11 @@ func (r *operandRule) takesSelector(s Selector) bool {
 	if r.lanes == 1 {
 		return s.Count == 1 && s.Digits < uint16(parts)
 	}
-	if r.lanes != parts || r.role != 'd' && s.Count != r.lanes {
+	if r.lanes != parts || r.role != roleDestination && s.Count != r.lanes {
 		return false
 	}
 	limit := 2 * parts // a source picks from two registers
-	if r.role == 'd' {
+	if r.role == roleDestination {
 		limit = parts
 	}
 	for i := int(s.Count) - 1; i >= 0; i-- {
@@ -214,7 +216,7 @@ func (r *operandRule) takesSelector(s Selector) bool {
 		if digit >= limit {
 			return false
 		}
-		if r.role == 'd' { // a mask lists its lanes in descending order
+		if r.role == roleDestination { // a mask lists its lanes in descending order
 			limit = digit
 		}
 	}
@@ -225,7 +227,7 @@ func (p *Parser) checkSpecial(m *mnemonic, rule *operandRule, o *Operand) {
 	s := Sreg(o.Index)
 	p.require(s.needs(), o.Pos, s.String())
 	// Old PTX read the thread indices and the grid's id with narrower types, and that still works.
-	narrower := rule.wider || s <= SregNctaid || s == SregGridid
+	narrower := rule.wider || s.hasComponents() || s == SregGridid
 	if rule.typ.IsFloat() || !holds(s.Type(), rule.typ, narrower) {
 		p.reportf(o.Pos, "%s is %s, but %s needs %s here", s, s.Type(), m.text, rule.typ)
 	}
@@ -248,7 +250,7 @@ func (p *Parser) checkAddress(m *mnemonic, o *Operand) {
 	switch v := p.variableOf(o); {
 	case o.Kind == Reg:
 		t := p.body.Regs[o.Index]
-		if t.IsFloat() || t == Pred || t == B128 || t.Bits() < 64 && (space == ModNone || space == ModGlobal) {
+		if !holdsAddress(t, space == ModNone || space == ModGlobal) {
 			p.reportf(o.Pos, "a %s register cannot be the address of %s", t, m.text)
 		}
 	case o.Kind == Int:
@@ -257,12 +259,27 @@ func (p *Parser) checkAddress(m *mnemonic, o *Operand) {
 		}
 	case v == nil:
 		p.reportf(o.Pos, "a function cannot be read or written")
-	case v.Space != ModShared && OpMbarrierInit <= m.Op && m.Op <= OpMbarrierTestWait, v.Space != ModGlobal && m.Op == OpPrefetchu,
-		v.Space != space && (space != ModNone || v.Space == ModParam || v.Space == ModConst):
+	case !mayName(m.Op, space, v.Space):
 		p.reportf(o.Pos, "this variable is in %s, which %s does not access", v.Space, m.text)
 	case o.Kind == Var && v.Space == ModParam:
 		p.checkParamAccess(m, o)
 	}
+}
+
+// holdsAddress reports whether a type is fit for an address, which may need 64 bits.
+func holdsAddress(t Type, wide bool) bool {
+	return !t.IsFloat() && t != Pred && t != B128 && (!wide || t.Bits() >= 64)
+}
+
+// mayName reports whether an instruction that accesses one state space may name a variable of another, or the same.
+func mayName(op Op, accessed, variable Mod) bool {
+	switch {
+	case op.accessesMbarrier() && variable != ModShared, op == OpPrefetchu && variable != ModGlobal:
+		return false
+	case accessed == ModNone:
+		return variable != ModParam && variable != ModConst
+	}
+	return variable == accessed
 }
 
 func (p *Parser) checkParamAccess(m *mnemonic, o *Operand) {

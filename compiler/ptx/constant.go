@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
 // constant is the value of a constant expression: an Int, a Float32 or a Float64.
@@ -107,6 +109,7 @@ func (r *reader) operator() (string, int) {
 	return "", 0
 }
 
+// binary reads what follows left, as far as the operators have at least the given precedence: precedence climbing.
 func (r *reader) binary(left constant, lowest int) constant {
 	for {
 		op, precedence := r.operator()
@@ -215,7 +218,7 @@ func (r *reader) unary() constant {
 		return r.number()
 	}
 	if r.acceptWord("WARP_SZ") {
-		return constant{bits: 32, kind: Int}
+		return constant{bits: target.WarpSize, kind: Int}
 	}
 	pos, op := r.here(), r.peek()
 	if !strings.Contains("+-!~(", string(op)) {

@@ -16,8 +16,9 @@ type declarator struct {
 	dims  []int64 // the first is 0 if it is unstated
 }
 
+// spaceNamed returns the state space that a directive names, or ModNone.
 func spaceNamed(word string) Mod {
-	for m := ModGlobal; m <= ModReg; m++ {
+	for _, m := range [...]Mod{ModGlobal, ModShared, ModLocal, ModConst, ModParam, ModReg} {
 		if len(word) > 1 && word[0] == '.' && word[1:] == modNames[m] {
 			return m
 		}

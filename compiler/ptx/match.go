@@ -1,5 +1,12 @@
 package ptx
 
+// Matching a mnemonic against the table of signatures. It happens once for each distinct mnemonic, so it reads
+// the table's strings as they stand. Its result is a list of operandRule, which check.go applies to each instruction.
+//
+// The first signature of the opcode that takes the types, and has a place for each modifier, wins. PTX lets modifiers
+// come in almost any order, so each group of the signature takes the first unused modifier that belongs to it.
+// If none fits, the error describes the signature with the fewest faults.
+
 import (
 	"fmt"
 	"slices"
@@ -7,12 +14,24 @@ import (
 	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
+
+// role is the letter that starts an operand of a signature.
+type role byte
+
+const (
+	roleDestination role = 'd'
+	roleSource      role = 's' // a register or a constant; with 'r', only a register
+	roleConstant    role = 'i'
+	roleAddress     role = 'm'
+	roleCustom      role = 'x' // checkInstruction checks it
 )
 
 // operandRule is an entry of signature.operands, resolved for one mnemonic.
 type operandRule struct {
-	values   string // the constants allowed in role 'i'; "" for any
-	role     byte
+	values   string // the constants allowed in roleConstant; "" for any
+	role     role
 	typ      Type
 	length   uint8 // of the vector; 0 for a scalar
 	lanes    uint8 // of a video instruction
@@ -27,6 +46,7 @@ type operandRule struct {
 	registers uint64
 }
 
+// among reports whether word is one of the choices, as in "a|b|c".
 func among(choices, word string) bool {
 	for more := true; more; {
 		var choice string
@@ -63,9 +83,9 @@ func (s *signature) fit(mods []Mod) (m misfit) {
 		choices, optional := strings.CutPrefix(group, "?")
 		found := false
 		for i, mod := range mods {
-			keepsOrder := mod == ModRow || mod == ModCol
+			keepsOrder := mod.group() == layoutGroup
 			if used>>i&1 == 0 && among(choices, modNames[mod]) && (!keepsOrder || i > ordered) {
-				used = used | 1<<i
+				used |= 1 << i
 				found = true
 				if keepsOrder {
 					ordered = i
@@ -82,7 +102,7 @@ func (s *signature) fit(mods []Mod) (m misfit) {
 	}
 	for i, mod := range slices.Backward(mods) {
 		if used>>i&1 == 0 {
-			m.faults = m.faults + 1
+			m.faults++
 			m.extra = mod
 		}
 	}
@@ -143,9 +163,10 @@ func (m *mnemonic) typeProblem() string {
 
 // unknownWord explains a word of a mnemonic that is neither a modifier nor a type.
 func (m *mnemonic) unknownWord(word string) string {
+	isPunctuation := func(r rune) bool { return strings.ContainsRune(" |?=", r) }
 	known := func(yield func(string) bool) {
 		for _, s := range signatures[m.Op] {
-			for choice := range strings.FieldsFuncSeq(s.types+" "+s.mods, func(r rune) bool { return strings.ContainsRune(" |?=", r) }) {
+			for choice := range strings.FieldsFuncSeq(s.types+" "+s.mods, isPunctuation) {
 				if !yield("." + choice) {
 					return
 				}
@@ -162,16 +183,16 @@ func (m *mnemonic) resolveOperands(operands string) {
 		if marks == "h" && !m.Has(ModL2CacheHint) {
 			continue
 		}
-		rule := operandRule{role: head[0]}
+		rule := operandRule{role: role(head[0])}
 		switch typ := head[1:]; {
 		case typ == "":
 		case typ[0] == '=':
 			rule.values = typ[1:]
 		case typ[0] == '.':
 			rule.typ = typeNamed(typ[1:])
-			rule.named = (m.Op < OpVadd || marks == "") && m.Op != OpCvtPack
+			rule.named = (!m.Op.isVideo() || marks == "") && m.Op != OpCvtPack
 		case typ == "w":
-			rule.typ = m.Type() + 1 // the next type is the one twice as wide
+			rule.typ = m.Type().widened()
 		default:
 			rule.typ = m.Types[typ[0]-'0']
 		}
@@ -235,15 +256,13 @@ func (f *Form) fragment(matrix rune, element Type) (uint8, Type) {
 	for i, text := range strings.FieldsFunc(modNames[f.Shape], func(r rune) bool { return r > '9' }) {
 		size[i], _ = strconv.Atoi(text)
 	}
-	m := size[0]
-	n := size[1]
-	k := size[2]
-	elements := m * n
+	const m, n, k = 0, 1, 2 // as in .m16n8k8
+	elements := size[m] * size[n]
 	switch matrix {
 	case 'A':
-		elements = m * k
+		elements = size[m] * size[k]
 	case 'B':
-		elements = k * n
+		elements = size[k] * size[n]
 	}
 	switch {
 	case matrix == 'A' && (f.Has(ModSp) || f.Has(ModSpOrderedMetadata)):
@@ -262,13 +281,13 @@ func (f *Form) fragment(matrix rune, element Type) (uint8, Type) {
 	case element.Bits() < 32:
 		register = B32
 	}
-	return uint8(elements * element.Bits() / 32 / register.Bits()), register
+	return uint8(elements * element.Bits() / target.WarpSize / register.Bits()), register
 }
 
 // leadingWords returns the modifiers of which one must follow the opcode, if there are such.
 func (f *Form) leadingWords() string {
 	switch {
-	case OpMul <= f.Op && f.Op <= OpMad24 && f.Type().IsInteger():
+	case f.Op.isMultiply() && f.Type().IsInteger():
 		return "lo|hi|wide"
 	case f.Op == OpWmmaLoad || f.Op == OpWmmaStore:
 		return "a|b|c|d"
@@ -282,33 +301,53 @@ func (f *Form) leadingWords() string {
 
 // formProblem checks the rules about a mnemonic that its signature cannot state.
 func (m *mnemonic) formProblem() string {
-	if leading := m.leadingWords(); leading != "" {
-		_, rest := splitOpcode(m.text)
-		if m.Has(ModCta) {
-			rest = strings.TrimPrefix(rest, ".cta")
-		}
-		if first, _, _ := strings.Cut(rest[1:], "."); !among(leading, first) || m.Has(ModCta) && !strings.HasPrefix(m.text, m.Op.String()+".cta") {
-			return fmt.Sprintf("%s: the modifiers are out of order; %s must come first", m.text, listChoices(leading))
-		}
+	if leading := m.leadingWords(); leading != "" && !m.startsWith(leading) {
+		return fmt.Sprintf("%s: the modifiers are out of order; %s must come first", m.text, listChoices(leading))
 	}
 	from, to := m.Types[1], m.Types[0]
+	ordered := m.Has(ModRelease) || m.Has(ModAcquire) || m.Has(ModRelaxed)
 	switch {
 	case int(m.Vec)*to.Bits() > 128 && m.Op != OpMov, m.Vec > 1 && (to == Pred || to == B128):
 		return m.text + ": a vector holds at most 128 bits, and no predicates"
-	case m.Op == OpCvt && m.Has(ModSat) && from.IsInteger() && to.IsInteger() &&
-		(from == to || to.Bits() > from.Bits() && (to.IsSigned() || from.IsUnsigned())):
+	case m.Op == OpCvt && m.Has(ModSat) && alwaysFits(from, to):
 		return fmt.Sprintf("%s: .sat is not allowed, since every %s fits a %s", m.text, from, to)
 	case m.Op == OpCpAsync && m.Space != ModShared:
 		return m.text + ": .shared must come before .global"
-	case m.Space == ModShared && (m.Has(ModL2CacheHint) && m.Op != OpCpAsync || m.Vec > 1 && (m.Op == OpAtom || m.Op == OpRed)):
+	case m.Space == ModShared && m.needsGlobalMemory():
 		return m.text + " is for global memory only"
-	case OpMbarrierArrive <= m.Op && m.Op <= OpMbarrierTestWait && m.Has(ModCta) != (m.Has(ModRelease) || m.Has(ModAcquire) || m.Has(ModRelaxed)):
+	case m.Op.synchronizesOnMbarrier() && m.Has(ModCta) != ordered:
 		return m.text + ": a scope and a memory order must come together"
 	}
 	return ""
 }
 
-// holds reports whether a register can hold an operand of a type.
+// startsWith reports whether one of the choices follows the opcode. If there is a .cta, it must stand between the two.
+func (m *mnemonic) startsWith(choices string) bool {
+	_, rest := splitOpcode(m.text)
+	if m.Has(ModCta) {
+		var leads bool
+		rest, leads = strings.CutPrefix(rest, ".cta")
+		if !leads {
+			return false
+		}
+	}
+	first, _, _ := strings.Cut(rest[1:], ".")
+	return among(choices, first)
+}
+
+// alwaysFits reports whether both types are integers, and every value of the first is one of the second.
+func alwaysFits(from, to Type) bool {
+	if !from.IsInteger() || !to.IsInteger() {
+		return false
+	}
+	return from == to || to.Bits() > from.Bits() && (to.IsSigned() || from.IsUnsigned())
+}
+
+func (f *Form) needsGlobalMemory() bool {
+	return f.Has(ModL2CacheHint) && f.Op != OpCpAsync || f.Vec > 1 && (f.Op == OpAtom || f.Op == OpRed)
+}
+
+// holds reports whether a register can hold an operand of a type. With wider, it may have more bits than that.
 func holds(register, operand Type, wider bool) bool {
 	if register == Pred || operand == Pred {
 		return register == operand

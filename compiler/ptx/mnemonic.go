@@ -14,6 +14,7 @@ const maxMnemonics = 1 << 12
 // maxMnemonicLength is about twice that of the longest valid one.
 const maxMnemonicLength = 256
 
+// maxModifiers is more than any valid mnemonic has.
 const maxModifiers = 16
 
 // mnemonic is an opcode with its modifiers, decoded and checked once for all its uses.
@@ -124,20 +125,21 @@ func appendTo[T Type | Mod](places []T, value T) bool {
 	return i >= 0
 }
 
+// add puts a modifier in the set, and in the field for its group.
 func (f *Form) add(mod Mod) {
 	f.Mods.Add(mod)
-	switch {
-	case mod <= ModReg && f.Space == ModNone:
+	switch group := mod.group(); {
+	case group == spaceGroup && f.Space == ModNone:
 		f.Space = mod
-	case ModRn <= mod && mod <= ModRpi:
+	case group == roundingGroup:
 		f.Round = mod
-	case ModEq <= mod && mod <= ModUnordered:
+	case group == comparisonGroup:
 		f.Cmp = mod
-	case ModM8n8 <= mod && mod <= ModM32n8k16:
+	case group == shapeGroup:
 		f.Shape = mod
-	case mod == ModRow || mod == ModCol:
+	case group == layoutGroup:
 		appendTo(f.Layout[:], mod)
-	case ModL2EvictNormal <= mod && mod <= ModL2EvictLast:
+	case group == evictionGroup:
 		appendTo(f.Evict[:], mod)
 	case mod == ModV2:
 		f.Vec = 2

@@ -235,6 +235,40 @@ var modNames = [NumMods]string{
 
 func (m Mod) String() string { return "." + modNames[m] }
 
+// modGroup is a set of modifiers that a field of Form chooses among.
+type modGroup uint8
+
+const (
+	ungrouped modGroup = iota
+	spaceGroup
+	roundingGroup
+	comparisonGroup
+	shapeGroup
+	layoutGroup
+	evictionGroup // from the L2 cache
+)
+
+func (m Mod) group() modGroup {
+	switch m {
+	case ModGlobal, ModShared, ModLocal, ModConst, ModParam, ModReg:
+		return spaceGroup
+	case ModRn, ModRna, ModRz, ModRm, ModRp, ModRni, ModRzi, ModRmi, ModRpi:
+		return roundingGroup
+	case ModEq, ModNe, ModLt, ModLe, ModGt, ModGe, ModLo, ModLs, ModHi, ModHs,
+		ModEqu, ModNeu, ModLtu, ModLeu, ModGtu, ModGeu, ModNum, ModUnordered:
+		return comparisonGroup
+	case ModM8n8, ModM8n8k4, ModM8n8k16, ModM8n8k32, ModM8n8k128,
+		ModM16n8k4, ModM16n8k8, ModM16n8k16, ModM16n8k32, ModM16n8k64, ModM16n8k128, ModM16n8k256,
+		ModM16n16k8, ModM16n16k16, ModM8n32k16, ModM32n8k16:
+		return shapeGroup
+	case ModRow, ModCol:
+		return layoutGroup
+	case ModL2EvictNormal, ModL2EvictUnchanged, ModL2EvictFirst, ModL2EvictLast:
+		return evictionGroup
+	}
+	return ungrouped
+}
+
 // ModSet is a set of modifiers.
 type ModSet [(NumMods + 63) / 64]uint64
 

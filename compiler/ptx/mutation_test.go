@@ -32,7 +32,8 @@ func testKernel(at level, instructions []string) string {
 		}
 	}
 	return fmt.Sprintf(".version %s\n.target sm_%d\n.address_size 64\n", versionText(at.version), at.sm) +
-		".global .align 16 .b8 v_global[64]; .const .align 16 .b8 v_const[64]; .shared .align 16 .b8 v_shared[64]; .func v_func() { ret; }\n" +
+		".global .align 16 .b8 v_global[64]; .const .align 16 .b8 v_const[64]; " +
+		".shared .align 16 .b8 v_shared[64]; .func v_func() { ret; }\n" +
 		".entry k(.param .align 16 .b8 v_param[64]) { .local .align 16 .b8 v_local[64]; " + registers.String() + "\n" +
 		strings.Join(instructions, "\n") + "\n}\n"
 }
@@ -129,7 +130,7 @@ func collectSeeds(b *Body, seeds map[string]string) {
 	for _, in := range b.Instrs {
 		rest := b.Module.Data[in.Pos:]
 		mnemonic := string(rest[:slices.IndexFunc(rest, func(c byte) bool { return c <= ' ' || c == ';' })])
-		if seeds[mnemonic] != "" || in.Op >= OpLabel || OpBra <= in.Op && in.Op <= OpCall {
+		if seeds[mnemonic] != "" || slices.Contains([]Op{OpLabel, OpNoUnroll, OpBra, OpBrxIdx, OpCall}, in.Op) {
 			continue
 		}
 		var operands []string
@@ -157,7 +158,8 @@ func mutate(r *rand.Rand, instruction string, relatives []string) string {
 	op, rest := splitOpcode(mnemonic)
 	words := strings.Split(rest, ".")[1:]
 	word := modNames[1+r.IntN(int(NumMods)-1)]
-	if _, tail := splitOpcode(strings.TrimSuffix(strings.Fields(pick(r, relatives))[0], ";")); tail != "" && r.IntN(4) > 0 {
+	_, tail := splitOpcode(strings.TrimSuffix(strings.Fields(pick(r, relatives))[0], ";"))
+	if tail != "" && r.IntN(4) > 0 {
 		word = pick(r, strings.Split(tail, ".")[1:])
 	}
 	places := operandPattern.FindAllStringIndex(operands, -1)
@@ -231,21 +233,32 @@ func askPtxas(t *testing.T, at level, instructions []string, verdicts map[string
 
 // outsideTheISA matches mutants that PTX does not define and ptxas's checks let through. These may be rejected.
 var outsideTheISA = regexp.MustCompile(strings.Join([]string{
-	`^[^m].*v_func|^m[^o].*v_func|^movm.*v_func|\{.*v_func|^mov.(f|pred|b128).*v_func`, // a function's name as a number
-	`\[%|\{[^}]*(%|pred_)`,                           // a special register as an address or a destination; a predicate in a vector
-	`\[[bsu](8|16|32)_|^(isspacep|stack|alloca).*32`, // a narrow generic address, which ptxas rejects later
-	`\.(finite|infinite|number|notanumber|normal|subnormal)\b|^testp.f\d+ |^bar.*\.(any|all)|^bar.*red.*sync|^bar.*sync.*red`, // stray modifiers
-	`\{[^}]*(0[fd]3F|1\.5)`, // a floating-point constant in a vector of another type
-	`^setp.*16x2 \w+,|^mov.*}, v_|^mov.(b128|pred).*(v_|f16x2)|^mov.\w+(8|16|32) .*v_global|^movmatrix.*\.(col|row)`, // sizes and layouts that mean nothing
-	`\.pred .*f16x2|^v.*f16x2_5|^ld.*\{\w+_5, _|^ld.*\{_, \w+_5`,                                                     // an operand whose type ptxas does not look at
-	`^fma.*\.r[zmp].*bf16|^cvt.*\.r[nzmp].*f32.bf16|^cvt.f32.r..bf16`,                                                // a rounding that PTX does not list
+	// a function's name as a number
+	`^[^m].*v_func|^m[^o].*v_func|^movm.*v_func|\{.*v_func|^mov.(f|pred|b128).*v_func`,
+	// a special register as an address or a destination; a predicate in a vector
+	`\[%|\{[^}]*(%|pred_)`,
+	// a narrow generic address, which ptxas rejects later
+	`\[[bsu](8|16|32)_|^(isspacep|stack|alloca).*32`,
+	// stray modifiers
+	`\.(finite|infinite|number|notanumber|normal|subnormal)\b`,
+	`^testp.f\d+ |^bar.*\.(any|all)|^bar.*red.*sync|^bar.*sync.*red`,
+	// a floating-point constant in a vector of another type
+	`\{[^}]*(0[fd]3F|1\.5)`,
+	// sizes and layouts that mean nothing
+	`^setp.*16x2 \w+,|^mov.*}, v_|^mov.(b128|pred).*(v_|f16x2)|^mov.\w+(8|16|32) .*v_global|^movmatrix.*\.(col|row)`,
+	// an operand whose type ptxas does not look at
+	`\.pred .*f16x2|^v.*f16x2_5|^ld.*\{\w+_5, _|^ld.*\{_, \w+_5`,
+	// a rounding that PTX does not list
+	`^fma.*\.r[zmp].*bf16|^cvt.*\.r[nzmp].*f32.bf16|^cvt.f32.r..bf16`,
+	// and others
 	`^createpolicy\S+ -?\d|^cp.async.wait_group -|^mov.b128 \w+, -?\d`,
 	`^cvt.pack.*(64|128)_|^movmatrix.*pred|\d\+4|^atom.*_6;|^wmma.*(global.*global|shared.*shared)`,
 }, "|"))
 
 // ptxasCannot matches mutants that have a plain meaning and that ptxas takes in some forms of an instruction only:
 // a constant in a matrix fragment, a narrow shared address, a register of another kind or size. These may be accepted.
-var ptxasCannot = regexp.MustCompile(`^w?mma.*[{ ](-?\d[\w.]*|f16x2_5)[,}]|^wmma.*\[[bsu](8|16)_|^v.*f16x2_5|^mov.v.*f16x2_5|^w?mma.*\{f32_5}|^cvt.*(b128_5|bf16.*b64_5)`)
+var ptxasCannot = regexp.MustCompile(`^w?mma.*[{ ](-?\d[\w.]*|f16x2_5)[,}]|^wmma.*\[[bsu](8|16)_|` +
+	`^v.*f16x2_5|^mov.v.*f16x2_5|^w?mma.*\{f32_5}|^cvt.*(b128_5|bf16.*b64_5)`)
 
 func compareWithPtxas(t *testing.T, at level, instructions []string) (rejected int) {
 	verdicts := map[string]string{}

@@ -193,3 +193,30 @@ var opNames = [NumOps]string{
 }
 
 func (op Op) String() string { return opNames[op] }
+
+// isMultiply reports whether op multiplies integers, when it has an integer type, and so says which half it keeps.
+func (op Op) isMultiply() bool {
+	return op == OpMul || op == OpMad || op == OpMadc || op == OpMul24 || op == OpMad24
+}
+
+// accessesMbarrier reports whether op is an mbarrier.* instruction that takes the address of the object.
+func (op Op) accessesMbarrier() bool {
+	return op == OpMbarrierInit || op == OpMbarrierInval || op.synchronizesOnMbarrier()
+}
+
+// synchronizesOnMbarrier reports whether op arrives or waits at an mbarrier, with a memory order and a scope.
+func (op Op) synchronizesOnMbarrier() bool {
+	return op == OpMbarrierArrive || op == OpMbarrierArriveDrop || op == OpMbarrierTestWait
+}
+
+func (op Op) isWmma() bool { return op == OpWmmaLoad || op == OpWmmaStore || op == OpWmmaMma }
+
+func (op Op) isVideo() bool {
+	switch op {
+	case OpVadd, OpVsub, OpVabsdiff, OpVmin, OpVmax, OpVshl, OpVshr, OpVmad, OpVset,
+		OpVadd2, OpVsub2, OpVavrg2, OpVabsdiff2, OpVmin2, OpVmax2, OpVset2,
+		OpVadd4, OpVsub4, OpVavrg4, OpVabsdiff4, OpVmin4, OpVmax4, OpVset4:
+		return true
+	}
+	return false
+}

@@ -98,8 +98,12 @@ func (p *Parser) offset(o Operand) Operand {
 func (p *Parser) integerRegister(o *Operand, complaint string) Type {
 	if o.Kind == Reg && !o.Negated && !o.Not && o.Select.Count == 0 {
 		switch t := p.body.Regs[o.Index]; t {
-		case B16, B32, B64:
-			return t - B16 + U16
+		case B16:
+			return U16
+		case B32:
+			return U32
+		case B64:
+			return U64
 		case U16, U32, U64, S16, S32, S64:
 			return t
 		}
@@ -213,7 +217,7 @@ func (p *Parser) outerName(name string, pos Pos) Operand {
 	}
 	if sreg, number := sregNamed(name); sreg != SregNone {
 		o := Operand{Kind: Special, Index: int32(sreg), Value: number, Pos: pos}
-		if sreg > SregNctaid {
+		if !sreg.hasComponents() {
 			return o
 		}
 		first := len(p.body.Elements)
@@ -238,7 +242,7 @@ func sregNamed(name string) (Sreg, int64) {
 	if len(name) < 2 || name[0] != '%' {
 		return SregNone, 0
 	}
-	if i := slices.Index(sregNames[:], name[1:]); i > 0 && (Sreg(i) < SregEnvreg || Sreg(i) > SregPm64) {
+	if i := slices.Index(sregNames[:], name[1:]); i > 0 && !Sreg(i).isNumbered() {
 		return Sreg(i), 0
 	}
 	narrow, wide := strings.CutSuffix(name, "_64")
@@ -278,6 +282,7 @@ func (p *Parser) selected(o Operand) Operand {
 	return o
 }
 
+// symbolID returns the body's id for a symbol of the module, and gives it one at its first use.
 func (p *Parser) symbolID(symbol int32, pos Pos) int32 {
 	if p.symbolIDs[symbol] == 0 {
 		p.body.Symbols = append(p.body.Symbols, SymbolUse{Symbol: symbol, Pos: pos})

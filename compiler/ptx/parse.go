@@ -45,7 +45,8 @@ func (p *Parser) Parse(m *Module, symbol int32, body *Body) error {
 		Module: m, Symbol: &m.Symbols[symbol],
 		Instrs: body.Instrs[:0], Operands: body.Operands[:0], Elements: body.Elements[:0],
 		Results: body.Results[:0], Params: body.Params[:0], Regs: body.Regs[:0], Vars: body.Vars[:0],
-		Labels: body.Labels[:0], Symbols: body.Symbols[:0], Prototypes: body.Prototypes[:0], Locs: append(body.Locs[:0], Loc{}),
+		Labels: body.Labels[:0], Symbols: body.Symbols[:0], Prototypes: body.Prototypes[:0],
+		Locs: append(body.Locs[:0], Loc{}),
 	}
 	// Compilers write some 30 bytes for an instruction and 11 for an operand; this spares most regrowth.
 	size := min(int(f.End-f.Open), 4<<20)
@@ -193,7 +194,8 @@ func (p *Parser) directive() {
 		}
 	default:
 		p.rejectFeature(pos, word)
-		p.failf(pos, "%.40s cannot start a statement in a function%s", word, diag.Suggest(word, slices.Values(bodyDirectives[:])))
+		hint := diag.Suggest(word, slices.Values(bodyDirectives[:]))
+		p.failf(pos, "%.40s cannot start a statement in a function%s", word, hint)
 	}
 }
 
@@ -255,7 +257,9 @@ func (p *Parser) newRegisters(t Type, count uint8) (first int32) {
 // emit appends an unguarded instruction.
 func (p *Parser) emit(form Form, pos Pos, args ...Operand) *Instr {
 	b := p.body
-	b.Instrs = append(b.Instrs, Instr{Form: form, Pos: pos, Guard: NoGuard, First: int32(len(b.Operands)), Count: uint8(len(args)), Loc: p.place})
+	b.Instrs = append(b.Instrs, Instr{
+		Form: form, Pos: pos, Guard: NoGuard, First: int32(len(b.Operands)), Count: uint8(len(args)), Loc: p.place,
+	})
 	b.Operands = append(b.Operands, args...)
 	return &b.Instrs[len(b.Instrs)-1]
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
+	"github.com/rules-cubin/rules_cubin/compiler/digest"
 )
 
 const preamble = ".version 9.0\n.target sm_86\n.address_size 64\n"
@@ -24,7 +25,8 @@ func snippet(text string) string {
 		statements = text
 	}
 	return preamble + ".global .u32 g[8]; .const .u32 c[8]; .shared .u32 sh[8]; " + top +
-		"\n.entry k(.param .u64 in) { .reg .pred p, q; .reg .b32 r, s; .reg .u64 d; .reg .f32 f; .reg .v2 .u32 v;\n" + statements + "\nret; }\n"
+		"\n.entry k(.param .u64 in) { .reg .pred p, q; .reg .b32 r, s; .reg .u64 d; " +
+		".reg .f32 f; .reg .v2 .u32 v;\n" + statements + "\nret; }\n"
 }
 
 func mustScan(t *testing.T, text string) *Module {
@@ -58,20 +60,26 @@ var spellings = [][2]string{
 	{".reg .b32 %x<9>; mov.b32 %x08, %x3;", "mov.b32 s, r;"},
 	{".reg .b32 %x<16000000>; mov.b32 %x15999999, %x3; mov.b32 %x3, 1;", "mov.b32 s, r; mov.b32 r, 1;"},
 	{"mov.b32 r, 1; { .reg .b32 r; mov.b32 r, 2; } mov.b32 r, 3;", "mov.b32 r, 1; mov.b32 s, 2; mov.b32 r, 3;"},
-	{".reg .b32 x<4>; { .reg .b32 x<2>, x3; mov.b32 x1, x2; mov.b32 x3, 0; } mov.b32 x2, x3;", ".reg .b32 a, b; mov.b32 r, s; mov.b32 a, 0; mov.b32 s, b;"},
+	{
+		".reg .b32 x<4>; { .reg .b32 x<2>, x3; mov.b32 x1, x2; mov.b32 x3, 0; } mov.b32 x2, x3;",
+		".reg .b32 a, b; mov.b32 r, s; mov.b32 a, 0; mov.b32 s, b;",
+	},
 	{"L: { bra L; L: } { bra L; } unused:", "A: bra B; B: bra A;"},
 	{"T: .branchtargets N<2>; N0: brx.idx r, T; N1:", "U: .branchtargets A, B; A: brx.idx r, U; B:"},
 	{".reg .b32 add, %tid; add.u32 add, %tid, 1;", "add.u32 r, s, 1;"},
 	{".local .u32 x<2>; st.local.u32 [x1], 1;", ".local .u32 a, b; st.local.u32 [b], 1;"},
 	{".func e() { ret; } @@ call e;", ".func e { ret; } @@ call (), e, ();"},
-	{`.file 1 "a}.cu" @@ .loc 1 2 3, function_name $L__s+4, inlined_at 1 9 3 ` + "\n" + `.pragma "used_bytes_mask 255";`, ""},
+	{
+		`.file 1 "a}.cu" @@ .loc 1 2 3, function_name $L__s+4, inlined_at 1 9 3 ` + "\n" + `.pragma "used_bytes_mask 255";`,
+		"",
+	},
 	{`.file 2 "b.cu" exit;`, "exit;"},
 	{".section .debug_info { .b32 .debug_abbrev\n L: .b8 1 } @@", ""},
 }
 
 func TestSpellingsOfOneProgram(t *testing.T) {
 	for _, pair := range spellings {
-		var r Record
+		var r digest.Record
 		if parseKernel(t, snippet(pair[0])).Summarize(&r).Code != parseKernel(t, snippet(pair[1])).Summarize(&r).Code {
 			t.Errorf("%s\ndiffers from\n%s", pair[0], pair[1])
 		}
@@ -91,15 +99,19 @@ func TestRegisterArithmeticInOperandsBecomesInstructions(t *testing.T) {
 func TestConstantExpressions(t *testing.T) {
 	for text, want := range map[string]int64{
 		"0x1F": 31, "017": 15, "0b101": 5, "7U": 7, "WARP_SZ*2": 64, "1+2*3": 7, "(1+2)*3": 9, "10-3-2": 5,
-		"-1>>1": -1, "~0>>60": 15, "-7/2": -3, "-7 % 2": 1, "-1<0": 1, "-1<0U": 0, "(.u64)-1>>63": 1, "(.s64)0xffffffffffffffff>>1": -1,
+		"-1>>1": -1, "~0>>60": 15, "-7/2": -3, "-7 % 2": 1, "-1<0": 1, "-1<0U": 0,
+		"(.u64)-1>>63": 1, "(.s64)0xffffffffffffffff>>1": -1,
 		"1<<3|1^3&2": 11, "!0+!5": 1, "1&&0||2==2": 1, "0?1:2?3:4": 3, "1.5<2.0": 1,
 	} {
 		if got := parseKernel(t, snippet("mov.u64 d, "+text+";")).Operands[1]; got.Kind != Int || got.Value != want {
 			t.Errorf("%s is %+v, want %d", text, got, want)
 		}
 	}
-	for text, want := range map[string]float32{"0f40490FDB": math.Pi, "0d3FF8000000000000": 1.5, "-.5": -0.5, "1e-2": 0.01, "3./4.+1E+1": 10.75} {
-		if got := parseKernel(t, snippet("mov.f32 f, "+text+";")).Operands[1].Bits(F32); got != uint64(math.Float32bits(want)) {
+	for text, want := range map[string]float32{
+		"0f40490FDB": math.Pi, "0d3FF8000000000000": 1.5, "-.5": -0.5, "1e-2": 0.01, "3./4.+1E+1": 10.75,
+	} {
+		got := parseKernel(t, snippet("mov.f32 f, "+text+";")).Operands[1].Bits(F32)
+		if got != uint64(math.Float32bits(want)) {
 			t.Errorf("%s is %#x, want %g", text, got, want)
 		}
 	}
@@ -223,14 +235,16 @@ func TestFilesThatAreNotPTX(t *testing.T) {
 			t.Errorf("%q\ngot  %v\nwant %s", text, err, want)
 		}
 	}
-	if _, err := Scan("test.ptx", make([]byte, MaxSourceSize+1)); err == nil || !strings.Contains(err.Error(), "over the limit") {
+	_, err := Scan("test.ptx", make([]byte, MaxSourceSize+1))
+	if err == nil || !strings.Contains(err.Error(), "over the limit") {
 		t.Errorf("a huge file: %v", err)
 	}
 }
 
 func TestSeveralErrorsAreReportedAtOnce(t *testing.T) {
 	var list diag.List
-	err := parseAll(new(Parser), snippet("ad.u32 r, r, r;\n{ mov.b64 d, {r, };\nadd.u32 r, f, 1; }\nbra nowhere;\nmov.u32 r, 1;"))
+	err := parseAll(new(Parser),
+		snippet("ad.u32 r, r, r;\n{ mov.b64 d, {r, };\nadd.u32 r, f, 1; }\nbra nowhere;\nmov.u32 r, 1;"))
 	if !errors.As(err, &list) {
 		t.Fatal(err)
 	}
@@ -242,7 +256,8 @@ func TestSeveralErrorsAreReportedAtOnce(t *testing.T) {
 		t.Errorf("errors on lines %v, want %v:\n%v", lines, want, err)
 	}
 	err = parseAll(new(Parser), snippet(strings.Repeat("oops;\n", 1000)))
-	if text := err.Error(); strings.Count(text, "error:") != diag.MaxErrors || !strings.HasSuffix(text, "too many errors") {
+	text := err.Error()
+	if strings.Count(text, "error:") != diag.MaxErrors || !strings.HasSuffix(text, "too many errors") {
 		t.Error(text)
 	}
 }

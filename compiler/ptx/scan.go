@@ -2,10 +2,7 @@ package ptx
 
 import (
 	"bytes"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
@@ -52,96 +49,6 @@ func scan(name string, data []byte, library bool) (*Module, error) {
 	return m, nil
 }
 
-// describeForeign says what a file that does not start like PTX seems to be.
-func describeForeign(text string) string {
-	switch {
-	case strings.HasPrefix(text, "\x7fELF"):
-		return "this is a cubin or another ELF file, not PTX"
-	case strings.HasPrefix(text, "\x50\xed\x55\xba"):
-		return "this is a fatbin, not PTX"
-	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"):
-		return "this file is UTF-16; save it as UTF-8"
-	case regexp.MustCompile(`#\s*(include|pragma)\b|__global__|__device__`).MatchString(text[:min(len(text), 64<<10)]):
-		return "this is CUDA C++, not PTX; compile it to PTX first, with clang or nvcc -ptx"
-	}
-	return "a PTX module must begin with .version"
-}
-
-func (s *scanner) preamble() {
-	m := s.module
-	if !s.acceptWord(".version") {
-		s.failf(s.here(), "%s", describeForeign(s.src))
-	}
-	pos, text := s.here(), s.src[s.pos:s.run(s.pos, classDotted)]
-	if len(text) < 3 || text[len(text)-2] != '.' {
-		s.unexpected("a version such as 8.0")
-	}
-	m.Version, _ = strconv.Atoi(strings.Replace(text, ".", "", 1))
-	if !knownVersion(m.Version) {
-		s.failf(pos, "unsupported .version %.10s; the newest is %s", text, versionText(newestVersion))
-	}
-	s.skip(text)
-	if s.word() != ".target" {
-		s.unexpected(".target")
-	}
-	for s.acceptWord(".target") {
-		s.architecture()
-		for s.accept(',') {
-			if !s.acceptWord("debug") && !s.acceptWord("texmode_unified") && !s.acceptWord("texmode_independent") {
-				s.unexpected("debug or a texture mode")
-			}
-		}
-	}
-	if s.acceptWord(".address_size") {
-		if pos := s.here(); s.count("the address size", math.MaxInt32) != 64 {
-			s.failf(pos, "only .address_size 64 is supported")
-		}
-	}
-}
-
-func versionText(version int) string {
-	return strconv.Itoa(version/10) + "." + strconv.Itoa(version%10)
-}
-
-func knownVersion(version int) bool {
-	lastMinor := [...]int{1: 5, 2: 3, 3: 2, 4: 3, 5: 1, 6: 5, 7: 8, 8: 8, 9: 0}
-	return version >= 10 && version <= newestVersion && version%10 <= lastMinor[version/10]
-}
-
-// firstVersionFor returns the PTX version that introduced an architecture, or 0 for an unknown one.
-func firstVersionFor(sm int, specific bool) int {
-	introduced := [...]int{
-		10: 10, 11: 10, 12: 12, 13: 12, 20: 20, 21: 20, 30: 30, 32: 40, 35: 31, 37: 41, 50: 40, 52: 41, 53: 42,
-		60: 50, 61: 50, 62: 50, 70: 60, 72: 61, 75: 63, 80: 70, 86: 71, 87: 74, 88: 90, 89: 78, 90: 78,
-		100: 86, 101: 86, 103: 88, 110: 90, 120: 87, 121: 88,
-	}
-	switch {
-	case sm >= len(introduced), specific && sm < 90:
-		return 0
-	case specific:
-		return max(introduced[sm], 80)
-	}
-	return introduced[sm]
-}
-
-func (s *scanner) architecture() {
-	m := s.module
-	m.TargetPos = s.here()
-	name := s.name()
-	family, number, _ := strings.Cut(name, "_")
-	m.Specific = strings.HasSuffix(number, "a") || strings.HasSuffix(number, "f")
-	if m.Specific {
-		number = number[:len(number)-1]
-	}
-	m.SM, _ = strconv.Atoi(number)
-	switch first := firstVersionFor(m.SM, m.Specific); {
-	case first == 0 || family != "sm" && family != "compute":
-		s.failf(m.TargetPos, "unknown .target %s", name)
-	case first > m.Version:
-		s.reportf(m.TargetPos, ".target %s needs .version %s or later", name, versionText(first))
-	}
-}
-
 var (
 	linkageNames     = [...]string{Visible: ".visible", Weak: ".weak", Common: ".common", Extern: ".extern"}
 	moduleDirectives = [...]string{
@@ -175,7 +82,8 @@ func (s *scanner) statement() {
 }
 
 func (s *scanner) declaration(linkage Linkage) {
-	switch pos, word := s.here(), s.word(); word {
+	pos := s.here()
+	switch word := s.word(); word {
 	case ".entry", ".func":
 		s.function(linkage)
 	case ".global", ".const", ".shared":
@@ -215,8 +123,10 @@ func (s *scanner) alias() {
 	s.expect(',')
 	original, index := function()
 	s.expect(';')
-	if alias.Defined() || alias == original || original.Func.AliasOf >= 0 || !alias.Func.Matches(&original.Func.Signature) {
-		s.failf(pos, "%s must have no body, and the same parameters as %s, which must not be an alias", alias.Name, original.Name)
+	matches := alias.Func.Matches(&original.Func.Signature)
+	if alias.Defined() || alias == original || original.Func.AliasOf >= 0 || !matches {
+		s.failf(pos, "%s must have no body, and the same parameters as %s, which must not be an alias",
+			alias.Name, original.Name)
 	}
 	alias.Func.AliasOf = index
 }
@@ -258,7 +168,9 @@ func (s *scanner) function(linkage Linkage) {
 	if linkage == Extern || linkage == Common {
 		s.reportf(h.pos, "function %s has a body, so it cannot be %s", h.name, linkageNames[linkage])
 	}
-	f.Start, f.Open, f.End = start, s.here(), s.here()
+	f.Start = start
+	f.Open = s.here()
+	f.End = f.Open // for now, so that the function counts as defined
 	s.declare(symbol)
 	f.End = s.skipBlock()
 }

@@ -1,5 +1,19 @@
 package ptx
 
+// Name resolution within a body. It is the usual scoped symbol table: each spelling points at its innermost
+// binding, each binding at the one that it shadows, and closing a scope pops its bindings.
+//
+// What is special to PTX is the range: ".reg .b32 %r<1000>" declares %r0 to %r999. A range is one binding,
+// under its stem, however many names it has. So a name that ends in digits may be bound in two ways, and
+// since bindings are numbered in order of declaration, the higher one is the inner:
+//
+//	.reg .b32 %r<9>;           binding 0, under "%r" as a range
+//	{ .reg .b32 %r<2>, %r5;    binding 1, which shadows 0, and binding 2, under "%r5"
+//	  ...                      %r1 is 1; %r5 is 2; %r3 lies beyond 1, and so is 0
+//	}
+//
+// Each stem counts the plain names in scope that extend it. Where there are none, as is usual, one lookup is enough.
+
 import (
 	"strconv"
 

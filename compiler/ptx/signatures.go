@@ -22,9 +22,6 @@ type signature struct {
 	needs    level
 }
 
-// level is the least .version and .target that something needs.
-type level struct{ version, sm int }
-
 const (
 	signedTypes   = "s16|s32|s64"
 	unsignedTypes = "u16|u32|u64"
@@ -36,7 +33,7 @@ const (
 	memoryTypes   = "b8|u8|s8|" + valueTypes + "|b128"
 	convertedInts = "u8|s8|" + intTypes
 	halfTypes     = "f16|f16x2"
-	brainTypes    = "bf16|bf16x2"
+	bf16Types     = "bf16|bf16x2"
 
 	rounding    = "rn|rz|rm|rp"
 	intRounding = "rni|rzi|rmi|rpi"
@@ -107,15 +104,19 @@ var (
 		{"f32", "?" + rounding + " ?ftz ?sat", twoSources, always},
 		{"f64", "?" + rounding, twoSources, always},
 		{halfTypes, "?rn ?ftz ?sat", twoSources, half},
-		{brainTypes, "?rn", twoSources, hopper},
+		{bf16Types, "?rn", twoSources, hopper},
 		{"s16x2|u16x2", "", twoSources, level{80, 90}}, // add alone
 	}
-	carrySignatures = []signature{{wordTypes, "cc", twoSources, always}, {longTypes, "", twoSources, always}, {"s64|u64", "cc", twoSources, level{43, 20}}}
-	signSignatures  = []signature{
+	carrySignatures = []signature{
+		{wordTypes, "cc", twoSources, always},
+		{longTypes, "", twoSources, always},
+		{"s64|u64", "cc", twoSources, level{43, 20}},
+	}
+	signSignatures = []signature{
 		{signedTypes + "|f64", "", oneSource, always},
 		{"f32", "?ftz", oneSource, always},
 		{halfTypes, "?ftz", oneSource, level{60, 53}},
-		{brainTypes, "", oneSource, ampere},
+		{bf16Types, "", oneSource, ampere},
 	}
 	extremeSignatures = []signature{
 		{intTypes + "|f64", "", twoSources, always},
@@ -123,8 +124,8 @@ var (
 		{"f32", "?ftz ?NaN xorsign abs", twoSources, always},
 		{halfTypes, "?ftz ?NaN", twoSources, ampere},
 		{halfTypes, "?ftz ?NaN xorsign abs", twoSources, ampere},
-		{brainTypes, "?NaN", twoSources, ampere},
-		{brainTypes, "?NaN xorsign abs", twoSources, ampere},
+		{bf16Types, "?NaN", twoSources, ampere},
+		{bf16Types, "?NaN xorsign abs", twoSources, ampere},
 		{"s16x2|u16x2", "", twoSources, level{80, 90}},
 		{"s16x2|s32", "relu", twoSources, level{80, 90}},
 	}
@@ -152,7 +153,7 @@ var signatures = [NumOps][]signature{
 		{"f32", "?" + rounding + " ?ftz ?sat", twoSources, always},
 		{"f64", "?" + rounding, twoSources, always},
 		{halfTypes, "?rn ?ftz ?sat", twoSources, half},
-		{brainTypes, "?rn", twoSources, hopper},
+		{bf16Types, "?rn", twoSources, hopper},
 	},
 	OpMad: {
 		{intTypes, "hi|lo", threeSources, always},
@@ -186,14 +187,26 @@ var signatures = [NumOps][]signature{
 		{"f64", rounding, threeSources, always},
 		{halfTypes, "rn ?ftz ?sat", threeSources, half},
 		{halfTypes, "rn ?ftz relu", threeSources, ampere},
-		{brainTypes, "rn ?relu", threeSources, ampere},
+		{bf16Types, "rn ?relu", threeSources, ampere},
 	},
-	OpRcp:   {{"f32", rounding + "|approx ?ftz", oneSource, always}, {"f64", rounding + " ?ftz", oneSource, always}, {"f64", "approx ftz", oneSource, level{21, 20}}},
-	OpSqrt:  {{"f32", rounding + "|approx ?ftz", oneSource, always}, {"f64", rounding, oneSource, always}},
-	OpRsqrt: {{"f32", "approx ?ftz", oneSource, always}, {"f64", "approx", oneSource, always}, {"f64", "approx ftz", oneSource, level{40, 20}}},
-	OpSin:   approximate, OpCos: approximate, OpLg2: approximate,
-	OpEx2:      {approximate[0], {halfTypes, "approx", oneSource, level{70, 75}}, {brainTypes, "approx ftz", oneSource, hopper}},
-	OpTanh:     {{"f32|" + halfTypes, "approx", oneSource, level{70, 75}}, {brainTypes, "approx", oneSource, hopper}},
+	OpRcp: {
+		{"f32", rounding + "|approx ?ftz", oneSource, always},
+		{"f64", rounding + " ?ftz", oneSource, always},
+		{"f64", "approx ftz", oneSource, level{21, 20}},
+	},
+	OpSqrt: {{"f32", rounding + "|approx ?ftz", oneSource, always}, {"f64", rounding, oneSource, always}},
+	OpRsqrt: {
+		{"f32", "approx ?ftz", oneSource, always},
+		{"f64", "approx", oneSource, always},
+		{"f64", "approx ftz", oneSource, level{40, 20}},
+	},
+	OpSin: approximate, OpCos: approximate, OpLg2: approximate,
+	OpEx2: {
+		approximate[0],
+		{halfTypes, "approx", oneSource, level{70, 75}},
+		{bf16Types, "approx ftz", oneSource, hopper},
+	},
+	OpTanh:     {{"f32|" + halfTypes, "approx", oneSource, level{70, 75}}, {bf16Types, "approx", oneSource, hopper}},
 	OpTestp:    {{"f32|f64", "finite|infinite|number|notanumber|normal|subnormal", "d.pred s0", fermi}},
 	OpCopysign: {{"f32|f64", "", twoSources, fermi}},
 
@@ -241,7 +254,7 @@ var signatures = [NumOps][]signature{
 		{"f32", floatCmp + combine + " ?ftz", setp, always},
 		{"f64", floatCmp + combine, setp, always},
 		{halfTypes, floatCmp + combine + " ?ftz", setp, half},
-		{brainTypes, floatCmp + combine, setp, hopper},
+		{bf16Types, floatCmp + combine, setp, hopper},
 	},
 	OpSelp: {{valueTypes, "", "d0 s0 s0 s.pred/!", always}},
 	OpSlct: {{valueTypes + " s32", "", "d0 s0 s0 s1", always}, {valueTypes + " f32", "?ftz", "d0 s0 s0 s1", always}},
@@ -292,7 +305,11 @@ var signatures = [NumOps][]signature{
 		{"u64", "?to const", "d0 x", level{31, 20}},
 		{"u64", "?to param", "d0 x", level{77, 70}},
 	},
-	OpIsspacep: {{"", "global|shared|local", "d.pred s.u64", fermi}, {"", "const", "d.pred s.u64", level{31, 20}}, {"", "param", "d.pred s.u64", level{77, 70}}},
+	OpIsspacep: {
+		{"", "global|shared|local", "d.pred s.u64", fermi},
+		{"", "const", "d.pred s.u64", level{31, 20}},
+		{"", "param", "d.pred s.u64", level{77, 70}},
+	},
 	OpLd: {
 		{memoryTypes, "?weak ?global|shared|local|const|param ?ca|cg|cs|lu|cv" + vector, load, always},
 		{memoryTypes, "?weak ?global ?ca|cg|cs|lu|cv|" + evictL1 + cacheHint + prefetchL2 + vector, load, always},
@@ -322,11 +339,14 @@ var signatures = [NumOps][]signature{
 		{longTypes, "min|max" + atomicMods + cacheHint, atomic, always},
 		{"f16", "add noftz" + atomicMods + cacheHint, atomic, level{63, 70}},
 		{"f16x2", "add noftz" + atomicMods + cacheHint, atomic, level{62, 60}},
-		{brainTypes, "add noftz" + atomicMods + cacheHint, atomic, hopper},
+		{bf16Types, "add noftz" + atomicMods + cacheHint, atomic, hopper},
 		{"b128", "exch" + atomicMods + cacheHint, atomic, level{83, 90}},
 		{"b128", "cas" + atomicMods, "d0/_ m s0 s0", level{83, 90}},
 		{"f32", "add v2|v4" + atomicMods + cacheHint, "d0/v_ m s0/v" + policy, level{81, 90}},
-		{halfTypes + "|" + brainTypes, "add|min|max noftz v2|v4" + atomicMods + cacheHint, "d0/v_ m s0/v" + policy, level{81, 90}},
+		{
+			halfTypes + "|" + bf16Types, "add|min|max noftz v2|v4" + atomicMods + cacheHint,
+			"d0/v_ m s0/v" + policy, level{81, 90},
+		},
 	},
 	OpRed: {
 		{"b32|b64", "and|or|xor" + reduceMods, reduce, always},
@@ -336,11 +356,14 @@ var signatures = [NumOps][]signature{
 		{longTypes, "min|max" + reduceMods, reduce, always},
 		{"f16", "add noftz" + reduceMods, reduce, level{63, 70}},
 		{"f16x2", "add noftz" + reduceMods, reduce, level{62, 60}},
-		{brainTypes, "add noftz" + reduceMods, reduce, hopper},
+		{bf16Types, "add noftz" + reduceMods, reduce, hopper},
 		{"f32", "add v2|v4" + reduceMods, "m s0/v" + policy, level{81, 90}},
-		{halfTypes + "|" + brainTypes, "add|min|max noftz v2|v4" + reduceMods, "m s0/v" + policy, level{81, 90}},
+		{halfTypes + "|" + bf16Types, "add|min|max noftz v2|v4" + reduceMods, "m s0/v" + policy, level{81, 90}},
 	},
-	OpPrefetch:      {{"", "?global|local L1|L2", "m", fermi}, {"", "?global L2::evict_last|L2::evict_normal", "m", caching}},
+	OpPrefetch: {
+		{"", "?global|local L1|L2", "m", fermi},
+		{"", "?global L2::evict_last|L2::evict_normal", "m", caching},
+	},
 	OpPrefetchu:     {{"", "L1", "m", fermi}},
 	OpApplypriority: {{"", "?global L2::evict_normal", "m i=128", caching}},
 	OpDiscard:       {{"", "?global L2", "m i=128", caching}},
@@ -388,7 +411,10 @@ var signatures = [NumOps][]signature{
 		{"", "acquire|release " + scope, "", level{86, 70}},
 		{"", "proxy alias", "", level{75, 70}},
 	},
-	OpShfl: {{"b32", "sync up|down|bfly|idx", "d0/| s0 s0 s0 s.u32", synced}, {"b32", "up|down|bfly|idx", "d0/| s0 s0 s0", kepler}},
+	OpShfl: {
+		{"b32", "sync up|down|bfly|idx", "d0/| s0 s0 s0 s.u32", synced},
+		{"b32", "up|down|bfly|idx", "d0/| s0 s0 s0", kepler},
+	},
 	OpVote: {
 		{"pred", "sync all|any|uni", "d0 s.pred/! s.u32", synced},
 		{"b32", "sync ballot", "d0 s.pred/! s.u32", synced},
@@ -397,7 +423,10 @@ var signatures = [NumOps][]signature{
 	},
 	OpMatch:      {{"b32|b64", "sync any", "d.u32 s0 s.u32", volta}, {"b32|b64", "sync all", "d.u32/_| s0 s.u32", volta}},
 	OpActivemask: {{"b32", "", "d0", level{62, 30}}},
-	OpRedux:      {{wordTypes, "sync add|min|max", "d.u32 s.u32 s.u32", ampere}, {"b32", "sync and|or|xor", "d.u32 s.u32 s.u32", ampere}},
+	OpRedux: {
+		{wordTypes, "sync add|min|max", "d.u32 s.u32 s.u32", ampere},
+		{"b32", "sync and|or|xor", "d.u32 s.u32 s.u32", ampere},
+	},
 
 	OpMbarrierInit:   {{"b64", "?shared", "m s.u32", ampere}},
 	OpMbarrierInval:  {{"b64", "?shared", "m", ampere}},
@@ -469,7 +498,8 @@ var signatures = [NumOps][]signature{
 	OpLdmatrix:  {{"b16", matrix + "m8n8 x1|x2|x4 ?trans ?shared", "d.b32/x_ m", level{65, 75}}},
 	OpMovmatrix: {{"b16", matrix + "m8n8 trans", "d.b32 r.b32", level{78, 75}}},
 
-	OpVadd: videoSignatures, OpVsub: videoSignatures, OpVabsdiff: videoSignatures, OpVmin: videoSignatures, OpVmax: videoSignatures,
+	OpVadd: videoSignatures, OpVsub: videoSignatures, OpVabsdiff: videoSignatures,
+	OpVmin: videoSignatures, OpVmax: videoSignatures,
 	OpVshl: videoShiftSignatures, OpVshr: videoShiftSignatures,
 	OpVmad: {{threeWords, "?po ?sat ?shr7|shr15", "d.u32 s.u32/1- s.u32/1- s.u32/-", fermi}},
 	OpVset: {{twoWords, ordering + " ?add|min|max", video, fermi}},
@@ -481,77 +511,4 @@ var signatures = [NumOps][]signature{
 	OpVadd4: video4Signatures, OpVsub4: video4Signatures, OpVavrg4: video4Signatures,
 	OpVabsdiff4: video4Signatures, OpVmin4: video4Signatures, OpVmax4: video4Signatures,
 	OpVset4: {{twoWords, ordering + " ?add", video4, kepler}},
-}
-
-// wordNeeds returns what a modifier or a type needs, beyond its signature's level.
-func wordNeeds(op Op, word string) level {
-	switch word {
-	case "shared::cta":
-		return level{78, 30}
-	case "param::entry", "param::func":
-		return level{83, 0}
-	case "b128":
-		return level{83, 70}
-	case "NaN":
-		return ampere
-	case "xorsign":
-		return level{72, 80} // PTX asks for sm_86, but lowering has a sequence for sm_80
-	case "L2::cache_hint", "L2::256B":
-		return caching
-	case "L2::64B", "L2::128B":
-		return level{74, 75}
-	case "L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last", "L1::no_allocate":
-		return level{74, 70}
-	case "sp::ordered_metadata":
-		return level{85, 80}
-	case "m8n32k16", "m32n8k16":
-		return level{61, 70}
-	case "weak":
-		return volta
-	case "aligned":
-		if op >= OpWmmaLoad {
-			return level{63, 70}
-		}
-	case "relaxed", "acquire", "release", "acq_rel":
-		switch {
-		case op < OpMbarrierInit:
-			return volta
-		case word == "relaxed":
-			return level{80, 90}
-		}
-		return level{80, 80}
-	case "cta", "gpu", "sys":
-		switch {
-		case op == OpAtom || op == OpRed:
-			return level{50, 60}
-		case op == OpBar || op == OpBarrier:
-			return level{78, 0}
-		case op >= OpMbarrierInit:
-			return level{80, 80}
-		}
-	}
-	return always
-}
-
-func (l level) and(other level) level {
-	return level{max(l.version, other.version), max(l.sm, other.sm)}
-}
-
-// needs returns what a special register needs.
-func (s Sreg) needs() level {
-	switch s {
-	case SregPm64:
-		return level{40, 50}
-	case SregClockHi:
-		return level{50, 50}
-	case SregTotalSmemSize, SregDynamicSmemSize:
-		return level{41, 20}
-	case SregGlobaltimer, SregGlobaltimerLo, SregGlobaltimerHi:
-		return level{31, 30}
-	case SregReservedSmemOffsetBegin, SregReservedSmemOffsetEnd, SregReservedSmemOffsetCap, SregReservedSmemOffset0, SregReservedSmemOffset1:
-		return level{76, 80}
-	case SregCurrentGraphExec:
-		return level{80, 50}
-	}
-	return always
 }

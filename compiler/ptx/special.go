@@ -72,3 +72,11 @@ func (s Sreg) Type() Type {
 	}
 	return U32
 }
+
+// hasComponents reports whether the register is a vector, read as .x, .y and .z.
+func (s Sreg) hasComponents() bool {
+	return s == SregTid || s == SregNtid || s == SregCtaid || s == SregNctaid
+}
+
+// isNumbered reports whether s stands for a family of registers, such as %pm0 to %pm7.
+func (s Sreg) isNumbered() bool { return s == SregEnvreg || s == SregPm || s == SregPm64 }

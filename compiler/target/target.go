@@ -19,6 +19,8 @@ const (
 	RegistersPerSM    = 65536
 	MaxRegisters      = 255 // per thread, as a kernel declares them
 	ReservedRegisters = 2   // of the declared count, the hardware keeps the top two
+	NamedBarriers     = 16  // of a block, for bar.sync; not the convergence barriers of a warp
+	ConstBankSize     = 64 << 10
 	MaxStaticShared   = 48 << 10
 )
 

@@ -5,9 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
+	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
-
-const namedBarriers = 16
 
 // barrierState is a warp's part in a block barrier.
 type barrierState struct {
@@ -40,7 +39,7 @@ func (t *translator) blockBarrier() effect {
 		}
 		lane := firstLane(mask)
 		s := &w.barrier
-		s.id = w.use(o.sources[0], mask, "barrier number")[lane] % namedBarriers
+		s.id = w.use(o.sources[0], mask, "barrier number")[lane] % target.NamedBarriers
 		s.threads = w.use(o.sources[1], mask, "thread count")[lane] >> countShift & 0xfff
 		s.mode = mode
 		s.votes = 0

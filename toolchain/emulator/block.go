@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
 // block runs one thread block after another, reusing its memory.
@@ -21,7 +23,7 @@ type block struct {
 
 	shared   allocation
 	cells    []cell
-	barriers [namedBarriers]namedBarrier
+	barriers [target.NamedBarriers]namedBarrier
 	exited   clock // of the warps that have exited
 	released clock // of the warps that have run a fence or arrived at an mbarrier
 
@@ -66,7 +68,7 @@ func (b *block) start(number uint64) {
 	clear(b.shared.data[b.layout.reservedStart:b.layout.reservedEnd])
 	clear(b.shared.undefined[b.layout.reservedStart:b.layout.reservedEnd])
 	clear(b.cells)
-	b.barriers = [namedBarriers]namedBarrier{}
+	b.barriers = [target.NamedBarriers]namedBarrier{}
 	b.exited = clock{}
 	b.released = clock{}
 	for i := range b.warps {
