@@ -277,9 +277,14 @@ func (t *translator) compareSingles() func(f *frame) uint32 {
 	}
 }
 
+// flushSingles is arith.F32.Flush for each lane. It is hot, and seldom changes a value.
 func flushSingles(to, from *vec) {
+	const exponentBits = 0x7f80_0000
+	*to = *from
 	for i := range to {
-		to[i] = arith.FlushSingle(from[i])
+		if to[i]&exponentBits == 0 {
+			to[i] &= signBit
+		}
 	}
 }
 

@@ -38,10 +38,8 @@ type layout struct {
 	bias           int16
 }
 
-const singleSign, singleExponent = 0x8000_0000, 0x7f80_0000
-
 var layouts = [formatCount]layout{
-	F32:  {sign: singleSign, exponent: singleExponent, fractionBits: 23, padding: 0, bias: 127},
+	F32:  {sign: 0x8000_0000, exponent: 0x7f80_0000, fractionBits: 23, padding: 0, bias: 127},
 	TF32: {sign: 0x4_0000, exponent: 0x3_fc00, fractionBits: 10, padding: 13, bias: 127},
 	BF16: {sign: 0x8000, exponent: 0x7f80, fractionBits: 7, padding: 16, bias: 127},
 	F16:  {sign: 0x8000, exponent: 0x7c00, fractionBits: 10, padding: 16, bias: 15},
@@ -72,14 +70,6 @@ func (f Format) IsNaN(x uint32) bool { return x&f.NaN() > f.Infinity() }
 func (f Format) Flush(x uint32) uint32 {
 	if x&f.Infinity() == 0 {
 		return x & f.Sign()
-	}
-	return x
-}
-
-// FlushSingle is F32.Flush with constant masks, for hot loops.
-func FlushSingle(x uint32) uint32 {
-	if x&singleExponent == 0 {
-		return x & singleSign
 	}
 	return x
 }

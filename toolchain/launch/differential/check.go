@@ -151,7 +151,7 @@ func (f *Failure) Kind() string {
 // Flags returns the flags with which the conformance command repeats the failure.
 func (f *Failure) Flags() string {
 	flags := fmt.Sprintf("-arch %s -check-ir -mufu %d -stack-size %d", f.Options.Target.Name, f.Program.seed, stackSize)
-	if rank := f.Program.clusterRank(); rank != 0 {
+	if rank := f.Program.clusterRank(); rank != 0 && f.Options.Target == target.SM90 {
 		flags += fmt.Sprint(" -cluster-rank ", rank)
 	}
 	if f.Options.Unoptimized {
