@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/converge"
 	"github.com/rules-cubin/rules_cubin/compiler/emit"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
@@ -15,7 +16,6 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/opt"
 	"github.com/rules-cubin/rules_cubin/compiler/pressure"
 	"github.com/rules-cubin/rules_cubin/compiler/regalloc"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
 
@@ -28,7 +28,7 @@ type pipeline struct {
 	selector      isel.Selector
 	planner       pressure.Planner
 	emitter       emit.Emitter
-	controller    sched.Controller
+	controller    control.Controller
 	verifier      verify.Verifier
 
 	unit   ir.Unit

@@ -1,12 +1,12 @@
 package compiler
 
 import (
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/emit"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/lower"
 	"github.com/rules-cubin/rules_cubin/compiler/pressure"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
@@ -86,7 +86,7 @@ func (p *pipeline) join() {
 }
 
 func (p *pipeline) setControlCodes() {
-	options := sched.ControlOptions{Serialize: p.options.serializes()}
+	options := control.Options{Serialize: p.options.serializes()}
 	p.joined.Finish(p.controller.Set(p.options.Target, p.joined.Insts, options))
 }
 

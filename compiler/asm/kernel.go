@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
@@ -34,7 +34,7 @@ type kernel struct {
 	insts     []sass.Inst
 	addresses map[int]int        // for each statement whose immediate is a code address, the one that it names
 	roles     map[int]cubin.Role // from the notes, by final index
-	moved     []int32            // see sched.Controller.Set
+	moved     []int32            // see control.Controller.Set
 }
 
 type statement struct {
@@ -265,7 +265,7 @@ func (r *reader) schedule(k *kernel) {
 	}
 	original := slices.Clone(k.insts)
 	if slices.Contains(keep, false) {
-		k.insts, k.moved = r.controller.Set(r.Target, k.insts, sched.ControlOptions{Serialize: r.Serialize, Keep: keep})
+		k.insts, k.moved = r.controller.Set(r.Target, k.insts, control.Options{Serialize: r.Serialize, Keep: keep})
 	}
 	address := func(name word) uint32 { return offsetOf(k.arrival(r.labelIndex(k, name))) }
 	k.roles = map[int]cubin.Role{}

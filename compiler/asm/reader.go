@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/align"
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
@@ -31,7 +31,7 @@ type Assembler struct {
 
 	symbols    map[string]*Symbol
 	references []Symbol
-	controller sched.Controller
+	controller control.Controller
 	verifier   verify.Verifier
 }
 

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/figures"
 )
@@ -33,7 +33,7 @@ type bench struct {
 	kinds map[string]sass.Inst
 	// specimens holds, for each place, one for every timing and width that its modifiers can give.
 	specimens  map[place][]specimen
-	controller sched.Controller
+	controller control.Controller
 }
 
 var benches = sync.OnceValue(func() (list []*bench) {
@@ -174,7 +174,7 @@ func (b *bench) schedule(earlier, later *specimen, guarded bool) (outcome, bool)
 // control returns the two instructions with their control codes, and the padding between them.
 func (b *bench) control(first, second sass.Inst, serialize bool) []sass.Inst {
 	code := []sass.Inst{first, second, {Op: sass.EXIT}}
-	code, moved := b.controller.Set(b.arch, code, sched.ControlOptions{Serialize: serialize})
+	code, moved := b.controller.Set(b.arch, code, control.Options{Serialize: serialize})
 	if moved == nil {
 		return code[:2]
 	}

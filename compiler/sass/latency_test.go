@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/figures"
 )
 
@@ -213,7 +213,7 @@ func (b *bench) keeps(habit figures.Habit) bool {
 		inst(sass.IADD3, sass.R(2), sass.Operand{}, sass.Operand{}, sass.R(0), sass.UR(4)),
 		inst(sass.EXIT),
 	}
-	code, _ = b.controller.Set(b.arch, code, sched.ControlOptions{})
+	code, _ = b.controller.Set(b.arch, code, control.Options{})
 	survey := figures.NewSurvey(b.arch)
 	survey.Add(code)
 	return !survey.Breaks(habit)

@@ -1,3 +1,4 @@
+// Package sched orders the instructions within blocks, before registers are assigned.
 package sched
 
 import (

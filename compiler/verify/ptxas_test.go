@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
@@ -45,7 +45,7 @@ type kernel struct {
 // scheduler makes of the same instructions, and that it reject every mutant that is not harmless.
 func checkPtxasCode(t *testing.T, sources []compiler.Source, mutants int) {
 	var kernels []kernel
-	var controller sched.Controller
+	var controller control.Controller
 	cautious := verify.Verifier{Cautious: true}
 	for _, arch := range []*target.Target{target.SM86, target.SM90} {
 		for _, source := range sources {
@@ -66,7 +66,7 @@ func checkPtxasCode(t *testing.T, sources []compiler.Source, mutants int) {
 					t.Fatal(err)
 				}
 				kernels = append(kernels, kernel{arch, verify.Program{Name: k.Name, Insts: insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches}})
-				ours, _ := controller.Set(arch, slices.Clone(insts), sched.ControlOptions{})
+				ours, _ := controller.Set(arch, slices.Clone(insts), control.Options{})
 				if err := cautious.Check(arch, verify.Program{Name: k.Name, Insts: ours, Registers: k.Registers}); err != nil {
 					t.Errorf("%s for %s, with our control codes: %v", source.Name, arch.Name, err)
 				}

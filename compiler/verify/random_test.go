@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/analyze"
+	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/sched"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
 )
@@ -68,7 +68,7 @@ func randomProgram(r *rand.Rand, size, reach int) []sass.Inst {
 // TestRandomPrograms checks that the scheduler's codes are safe by both the verifier and a replay,
 // and that once they are disturbed the verifier rejects whatever the replay does.
 func TestRandomPrograms(t *testing.T) {
-	var controller sched.Controller
+	var controller control.Controller
 	var g flow.Graph
 	plain, cautious := verify.Verifier{}, verify.Verifier{Cautious: true}
 	found := 0
@@ -76,7 +76,7 @@ func TestRandomPrograms(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		arch := target.All[r.IntN(len(target.All))]
 		model := sass.ModelFor(arch)
-		insts, _ := controller.Set(arch, randomProgram(r, 8+r.IntN(60), 12), sched.ControlOptions{Serialize: seed%8 == 0})
+		insts, _ := controller.Set(arch, randomProgram(r, 8+r.IntN(60), 12), control.Options{Serialize: seed%8 == 0})
 		program := verify.Program{Insts: insts, Registers: randomRegisters + target.ReservedRegisters}
 		if err := cautious.Check(arch, program); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -121,10 +121,10 @@ func BenchmarkGrowth(b *testing.B) {
 		name  string
 		insts int
 	}{{"2k", 2000}, {"20k", 20000}, {"200k", 200000}} {
-		var controller sched.Controller
+		var controller control.Controller
 		var v verify.Verifier
 		raw := randomProgram(rand.New(rand.NewPCG(1, 0)), size.insts, 40)
-		insts, _ := controller.Set(target.SM86, raw, sched.ControlOptions{})
+		insts, _ := controller.Set(target.SM86, raw, control.Options{})
 		program := verify.Program{Insts: slices.Clone(insts), Registers: target.MaxRegisters}
 		run := func(name string, pass func() error) {
 			b.Run(name+"/"+size.name, func(b *testing.B) {
@@ -136,19 +136,19 @@ func BenchmarkGrowth(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size.insts), "ns/inst")
 			})
 		}
-		run("control", func() error { controller.Set(target.SM86, raw, sched.ControlOptions{}); return nil })
+		run("control", func() error { controller.Set(target.SM86, raw, control.Options{}); return nil })
 		run("verify", func() error { return v.Check(target.SM86, program) })
 	}
 }
 
 // TestDamagedCode flips bits of encoded programs. Whatever still decodes gets a verdict, and control codes.
 func TestDamagedCode(t *testing.T) {
-	var controller sched.Controller
+	var controller control.Controller
 	verdicts := 0
 	for seed := range uint64(5000) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		arch := target.All[r.IntN(len(target.All))]
-		insts, _ := controller.Set(arch, randomProgram(r, 12, 4), sched.ControlOptions{})
+		insts, _ := controller.Set(arch, randomProgram(r, 12, 4), control.Options{})
 		code, err := sass.EncodeAll(arch, nil, insts)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -166,7 +166,7 @@ func TestDamagedCode(t *testing.T) {
 		if _, err := analyze.Module(module, analyze.Options{}); err != nil && verdict == nil {
 			t.Errorf("seed %d: the analyzer refuses what the verifier accepts: %v", seed, err)
 		}
-		controller.Set(arch, insts, sched.ControlOptions{})
+		controller.Set(arch, insts, control.Options{})
 	}
 	if verdicts < 500 {
 		t.Errorf("only %d damaged programs decode", verdicts)

@@ -1,4 +1,4 @@
-package sched_test
+package control_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package sched
+package control
 
 import "github.com/rules-cubin/rules_cubin/compiler/sass"
 

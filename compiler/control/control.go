@@ -1,5 +1,5 @@
-// Package sched orders instructions, and sets their stalls, scoreboards and reuse flags.
-package sched
+// Package control sets the stalls, scoreboards and reuse flags of allocated code.
+package control
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-// ControlOptions says how to set control codes.
-type ControlOptions struct {
+// Options says how to set control codes.
+type Options struct {
 	// Serialize makes every instruction wait until all before it are complete.
 	Serialize bool
 	// Keep marks, if not nil, the instructions whose control codes a person wrote. Those gain only
@@ -52,7 +52,7 @@ type nodeFlags uint16
 const (
 	labelled       nodeFlags = 1 << iota // a direct branch goes here
 	stops                                // the next instruction does not follow it
-	kept                                 // see ControlOptions.Keep
+	kept                                 // see Options.Keep
 	startsSlowPath                       // a BRA.DIV goes here
 	guarded                              // a predicate may keep it from running
 
@@ -72,7 +72,7 @@ const (
 // If it has to insert instructions, it returns a new slice with branch targets fixed, and for each
 // old index, and the old length, the new index at which control arrives there. Otherwise it returns
 // insts and nil. What it returns is valid until the next call.
-func (c *Controller) Set(t *target.Target, insts []sass.Inst, options ControlOptions) (out []sass.Inst, moved []int32) {
+func (c *Controller) Set(t *target.Target, insts []sass.Inst, options Options) (out []sass.Inst, moved []int32) {
 	c.target, c.model, c.insts = t, sass.ModelFor(t), insts
 	c.describe(options.Keep)
 	c.markLoadFlushes()
