@@ -29,8 +29,7 @@ func (b *attributeBuffer) sized(id byte, words ...uint32) {
 func (w *writer) fillAttributes() {
 	module := make(attributeBuffer, 0, 36*len(w.Kernels))
 	b := make(attributeBuffer, 0, 192*len(w.Kernels))
-	// The call graph has four lists, each opened by a marker. The first holds the calls.
-	calls := put32(nil, 0, ^uint32(0))
+	calls := startCallGraphList(nil, 0)
 	for i := range w.Kernels {
 		k, place := &w.Kernels[i], &w.kernels[i]
 		stack := uint32(k.StackSize)
@@ -51,8 +50,17 @@ func (w *writer) fillAttributes() {
 		w.sections[place.info].data = b[start:]
 	}
 	w.sections[w.info].data = module
-	w.sections[w.callGraph].data = put32(calls, 0, ^uint32(1), 0, ^uint32(2), 0, ^uint32(3))
+	for list := uint32(1); list < callGraphLists; list++ {
+		calls = startCallGraphList(calls, list)
+	}
+	w.sections[w.callGraph].data = calls
 }
+
+// The call graph has four lists. The first holds the calls, and the others stay empty.
+const callGraphLists = 4
+
+// startCallGraphList appends the marker that opens a list.
+func startCallGraphList(b []byte, list uint32) []byte { return put32(b, 0, ^list) }
 
 func (w *writer) appendKernelAttributes(b *attributeBuffer, k *Kernel, place *kernelPlace, externs []uint32) {
 	b.sized(attrAPIVersion, toolkitVersion)

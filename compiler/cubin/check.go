@@ -17,8 +17,9 @@ func (m *Module) check() error {
 	if err := m.Target.Validate(); err != nil {
 		return err
 	}
-	if len(m.Addresses)*8 > bankSize {
-		return fmt.Errorf("%d addresses of variables and system functions: the limit is %d", len(m.Addresses), bankSize/8)
+	if len(m.Addresses)*addressSize > bankSize {
+		return fmt.Errorf("%d addresses of variables and system functions: the limit is %d",
+			len(m.Addresses), bankSize/addressSize)
 	}
 	for i := range m.Variables {
 		if err := m.Variables[i].check(); err != nil {

@@ -135,10 +135,9 @@ func (c *container) finish(flags uint32, headersFirst bool) ([]byte, error) {
 
 	out := make([]byte, programHeaders+size)
 	copy(out, elfMagic)
-	const osABIAt, abiVersionAt, identSize = 7, 8, 16
-	out[osABIAt] = osABI7
-	out[abiVersionAt] = 7
-	b := put16(out[:identSize], typeExecutable, machineCUDA)
+	out[headerOSABIAt] = osABI7
+	out[headerABIVersionAt] = 7
+	b := put16(out[:headerTypeAt], typeExecutable, machineCUDA)
 	b = put64(put32(b, toolkitVersion), 0, programHeaders, sectionHeaders)
 	put16(put32(b, flags),
 		elfHeaderSize, programHeaderSize, len(segments), sectionHeaderSize, len(c.sections), sectionNamesIndex)

@@ -44,18 +44,19 @@ var errTruncated = errors.New("the file is truncated or damaged")
 
 // IsCubin reports whether data starts as a cubin does.
 func IsCubin(data []byte) bool {
-	return len(data) >= elfHeaderSize && bytes.HasPrefix(data, []byte(elfMagic)) && le.Uint16(data[18:]) == machineCUDA
+	return len(data) >= elfHeaderSize && bytes.HasPrefix(data, []byte(elfMagic)) &&
+		le.Uint16(data[headerMachineAt:]) == machineCUDA
 }
 
 func parseELF(data []byte) (*elfFile, error) {
 	if !IsCubin(data) {
 		return nil, errors.New("not a cubin: expected a 64-bit CUDA ELF file")
 	}
-	if le.Uint16(data[16:]) != typeExecutable {
+	if le.Uint16(data[headerTypeAt:]) != typeExecutable {
 		return nil, errors.New("relocatable cubins are not supported")
 	}
-	f := &elfFile{abi: data[8], flags: le.Uint32(data[48:])}
-	if data[7] == osABI8 {
+	f := &elfFile{abi: data[headerABIVersionAt], flags: le.Uint32(data[headerFlagsAt:])}
+	if data[headerOSABIAt] == osABI8 {
 		f.abi = 8 // ptxas 13.0 leaves another number in a module with no kernels
 	} else if f.abi != 7 {
 		return nil, fmt.Errorf("ELF ABI version %d is not supported, only 7 and 8", f.abi)
@@ -72,8 +73,9 @@ func parseELF(data []byte) (*elfFile, error) {
 }
 
 func (f *elfFile) parseSections(data []byte) error {
-	count, namesIndex := int(le.Uint16(data[60:])), int(le.Uint16(data[62:]))
-	headers, ok := slice(data, le.Uint64(data[40:]), uint64(count)*sectionHeaderSize)
+	count := int(le.Uint16(data[headerSectionCountAt:]))
+	namesIndex := int(le.Uint16(data[headerNamesIndexAt:]))
+	headers, ok := slice(data, le.Uint64(data[headerSectionsAt:]), uint64(count)*sectionHeaderSize)
 	if !ok || namesIndex >= count {
 		return errTruncated
 	}
@@ -82,12 +84,13 @@ func (f *elfFile) parseSections(data []byte) error {
 	for i := range f.sections {
 		h := headers[i*sectionHeaderSize:]
 		s := section{
-			kind: le.Uint32(h[4:]), flags: le.Uint64(h[8:]), size: le.Uint64(h[32:]),
-			link: le.Uint32(h[40:]), info: le.Uint32(h[44:]), align: le.Uint64(h[48:]),
+			kind: le.Uint32(h[sectionKindAt:]), flags: le.Uint64(h[sectionFlagsAt:]),
+			size: le.Uint64(h[sectionSizeAt:]),
+			link: le.Uint32(h[sectionLinkAt:]), info: le.Uint32(h[sectionInfoAt:]), align: le.Uint64(h[sectionAlignAt:]),
 		}
 		if s.kind != sectionNobits {
 			// Overlapping sections would let a small file stand for any amount of work.
-			s.data, ok = slice(data, le.Uint64(h[24:]), s.size)
+			s.data, ok = slice(data, le.Uint64(h[sectionOffsetAt:]), s.size)
 			total += len(s.data)
 			if !ok || total > len(data) {
 				return errTruncated
@@ -118,8 +121,9 @@ func (f *elfFile) parseSymbols(table *section) error {
 		b := table.data[i*symbolSize:]
 		name, ok := names.at(le.Uint32(b))
 		s := symbol{
-			name: name, info: b[4], other: b[5],
-			section: le.Uint16(b[6:]), value: le.Uint64(b[8:]), size: le.Uint64(b[16:]),
+			name: name, info: b[symbolInfoAt], other: b[symbolOtherAt],
+			section: le.Uint16(b[symbolSectionAt:]),
+			value:   le.Uint64(b[symbolValueAt:]), size: le.Uint64(b[symbolSizeAt:]),
 		}
 		if !ok || int(s.section) >= len(f.sections) {
 			return errTruncated
@@ -145,16 +149,17 @@ func (f *elfFile) relocations() (map[*section][]relocation, error) {
 			size = relaSize
 		}
 		for b := table.data; len(b) >= size; b = b[size:] {
-			r := relocation{offset: le.Uint64(b), kind: le.Uint32(b[8:])}
-			index := le.Uint32(b[12:])
-			field, ok := slice(patched.data, r.offset, 8)
+			r := relocation{offset: le.Uint64(b), kind: le.Uint32(b[relocKindAt:])}
+			index := le.Uint32(b[relocSymbolAt:])
+			field, ok := slice(patched.data, r.offset, addressSize)
 			if !ok || int(index) >= len(f.symbols) {
 				return nil, errTruncated
 			}
 			if table.kind == sectionRela {
-				field = b[16:]
+				field = b[relocAddendAt:]
 			}
-			r.symbol, r.addend = &f.symbols[index], int64(le.Uint64(field))
+			r.symbol = &f.symbols[index]
+			r.addend = int64(le.Uint64(field))
 			all[patched] = append(all[patched], r)
 		}
 	}

@@ -64,6 +64,36 @@ const (
 	registerShift    = 24 // before sm_90 a text section's info has the register count above the kernel's symbol
 )
 
+// Offsets of the fields of the ELF header, a section header, a symbol and a relocation.
+const (
+	headerOSABIAt        = 7
+	headerABIVersionAt   = 8
+	headerTypeAt         = 16
+	headerMachineAt      = 18
+	headerSectionsAt     = 40
+	headerFlagsAt        = 48
+	headerSectionCountAt = 60
+	headerNamesIndexAt   = 62
+
+	sectionKindAt   = 4
+	sectionFlagsAt  = 8
+	sectionOffsetAt = 24
+	sectionSizeAt   = 32
+	sectionLinkAt   = 40
+	sectionInfoAt   = 44
+	sectionAlignAt  = 48
+
+	symbolInfoAt    = 4
+	symbolOtherAt   = 5
+	symbolSectionAt = 6
+	symbolValueAt   = 8
+	symbolSizeAt    = 16
+
+	relocKindAt   = 8
+	relocSymbolAt = 12
+	relocAddendAt = 16
+)
+
 // Section names. Those that end in a dot are followed by a kernel's name.
 const (
 	nameText       = ".text."
@@ -124,6 +154,7 @@ const (
 // Limits of the hardware and the container.
 const (
 	bankSize           = target.ConstBankSize
+	addressSize        = 8
 	maxSections        = 0xff00
 	maxFileSize        = 512 << 20
 	maxInitializedSize = 256 << 20

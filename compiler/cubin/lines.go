@@ -1,5 +1,9 @@
 package cubin
 
+// Source lines, as a DWARF line table. It is a small program for a state machine of address, file and line,
+// with one sequence for each kernel. The writer uses a few standard opcodes of version 2. The reader also runs
+// the special opcodes that ptxas writes, and bounds its work by the size of the input.
+
 import (
 	"bytes"
 	"cmp"
@@ -29,7 +33,13 @@ const lineParameters = "\x01\x01\xfb\x0e\x0a" + "\x00\x01\x01\x01\x01\x00\x00\x0
 
 // lineTable returns .debug_line, with one sequence and one relocation for each kernel that has lines.
 func lineTable(m *Module) (b []byte, relocations []Relocation) {
-	b = append(put32(put16(put32(b, 0), 2), 0), lineParameters...)
+	const version = 2
+	b = put32(b, 0) // the length of the rest, which is filled in last
+	b = put16(b, version)
+	headerLengthAt := len(b)
+	b = put32(b, 0)
+	headerStart := len(b)
+	b = append(b, lineParameters...)
 	b = append(b, 0) // no directories
 	for _, file := range m.Files {
 		file, _, _ = strings.Cut(file, "\x00")
@@ -37,14 +47,14 @@ func lineTable(m *Module) (b []byte, relocations []Relocation) {
 		b = append(append(b, file...), 0, 0, 0, 0) // no directory, time or size
 	}
 	b = append(b, 0)
-	le.PutUint32(b[6:], uint32(len(b)-10))
+	le.PutUint32(b[headerLengthAt:], uint32(len(b)-headerStart))
 
 	for i := range m.Kernels {
 		k := &m.Kernels[i]
 		if len(k.Lines) == 0 {
 			continue
 		}
-		b = append(b, lineExtended, 9, lineSetAddress)
+		b = append(b, lineExtended, 1+addressSize, lineSetAddress)
 		relocations = append(relocations, Relocation{len(b), Address{Symbol: k.Name}})
 		b = put64(b, 0)
 		last := Line{Line: 1}
@@ -85,7 +95,7 @@ func (c *cursor) more() bool { return !c.failed && c.pos < len(c.data) }
 
 func (c *cursor) take(n uint64) []byte {
 	b, ok := slice(c.data, uint64(c.pos), n)
-	c.pos = c.pos + len(b)
+	c.pos += len(b)
 	c.failed = c.failed || !ok
 	return b
 }
@@ -98,7 +108,7 @@ func (c *cursor) fixed(size uint64) uint64 {
 
 func (c *cursor) unsigned() uint64 {
 	v, n := binary.Uvarint(c.data[c.pos:])
-	c.pos = c.pos + max(n, 0)
+	c.pos += max(n, 0)
 	c.failed = c.failed || n <= 0
 	return v
 }
@@ -161,11 +171,13 @@ func (r *reader) readLines() error {
 }
 
 func (l *lineReader) readHeader() {
-	version, size := l.fixed(2), l.fixed(4)
+	version := l.fixed(2)
+	size := l.fixed(4)
 	header := cursor{data: l.take(size)}
 	l.step = int64(header.fixed(1))
-	header.fixed(1)
-	l.lineBase, l.lineRange = int64(int8(header.fixed(1))), int64(header.fixed(1))
+	header.fixed(1) // whether a row starts a statement
+	l.lineBase = int64(int8(header.fixed(1)))
+	l.lineRange = int64(header.fixed(1))
 	l.operandCounts = header.take(header.fixed(1) - 1)
 	directories := []string{""}
 	for name := header.text(); name != ""; name = header.text() {
@@ -173,11 +185,12 @@ func (l *lineReader) readHeader() {
 	}
 	l.firstFile = len(l.module.Files)
 	for name := header.text(); name != ""; name = header.text() {
-		if index := header.unsigned(); index > 0 && index < uint64(len(directories)) && !path.IsAbs(name) {
+		index := header.unsigned()
+		if index > 0 && index < uint64(len(directories)) && !path.IsAbs(name) {
 			name = path.Join(directories[index], name)
 		}
-		header.unsigned()
-		header.unsigned()
+		header.unsigned() // the time
+		header.unsigned() // the size
 		l.module.Files = append(l.module.Files, name)
 		l.pathBudget -= len(name)
 		header.failed = header.failed || l.pathBudget < 0
@@ -193,7 +206,7 @@ func (l *lineReader) run() {
 	base := int64(len(l.operandCounts) + 1)
 	for l.more() {
 		switch op := int64(l.fixed(1)); {
-		case op >= base:
+		case op >= base: // a special opcode advances both, and adds a row
 			address += (op - base) / l.lineRange * l.step
 			line += l.lineBase + (op-base)%l.lineRange
 			l.addRow(kernel, address, file, line)

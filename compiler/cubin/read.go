@@ -343,7 +343,7 @@ func (r *reader) readVariable(s *symbol, home *section) (Variable, error) {
 		return cmp.Compare(r.offset, offset)
 	})
 	for _, reloc := range relocs[first:] {
-		if reloc.offset+8 > s.value+s.size {
+		if reloc.offset+addressSize > s.value+s.size {
 			break
 		}
 		address, err := reloc.address()
@@ -360,7 +360,7 @@ func (r *reader) readAddresses() error {
 	if len(data) > bankSize {
 		return errTruncated
 	}
-	for ; len(data) >= 8; data = data[8:] {
+	for ; len(data) >= addressSize; data = data[addressSize:] {
 		r.module.Addresses = append(r.module.Addresses, Address{Addend: int64(le.Uint64(data))})
 	}
 	for _, reloc := range r.relocs[r.byName[nameBank4]] {
@@ -368,7 +368,7 @@ func (r *reader) readAddresses() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", nameBank4, err)
 		}
-		r.module.Addresses[reloc.offset/8] = address
+		r.module.Addresses[reloc.offset/addressSize] = address
 	}
 	return nil
 }

@@ -118,9 +118,11 @@ func (w *writer) placeVariables() {
 			home.relocations = append(home.relocations, Relocation{offset + r.Offset, r.Address})
 		}
 	}
-	w.bank4 = dataSection{name: nameBank4, size: 8 * len(w.Addresses), align: 8, used: len(w.Addresses) > 0}
+	w.bank4 = dataSection{
+		name: nameBank4, size: addressSize * len(w.Addresses), align: addressSize, used: len(w.Addresses) > 0,
+	}
 	for i, a := range w.Addresses {
-		w.bank4.relocations = append(w.bank4.relocations, Relocation{8 * i, a})
+		w.bank4.relocations = append(w.bank4.relocations, Relocation{addressSize * i, a})
 	}
 }
 
