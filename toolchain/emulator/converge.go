@@ -15,14 +15,17 @@ import (
 // The running group is warp.active, at warp.pc. Every other living lane is in one parked group, which is ready or
 // waits for something. A branch on which lanes disagree parks those that fall through. A group runs until it exits,
 // waits or yields; resume then releases the groups whose wait is over, and takes the last one that is ready.
+// With four lanes, and P0 true in lanes 0 and 1:
 //
-//	     BSSY B0, done    lanes 0-3 run         B0 names a new instance, whose members are 0-3
-//	 @P0 BRA then         lanes 0, 1 take it    2 and 3 are parked, ready
-//	     ...                                    third, 2 and 3 run this
-//	     BRA sync
-//	then: ...                                   first, 0 and 1 run this
-//	sync: BSYNC B0                              second, 0 and 1 wait; last, 2 and 3 arrive and all are joined
-//	done:
+//	                       step  lanes
+//	       BSSY B0, done   1     0-3    B0 names a new instance, whose members they are
+//	       @P0 BRA then    2     0-3    2 and 3 are parked, ready
+//	       ...             5     2, 3
+//	       BRA sync        6     2, 3
+//	then:  ...             3     0, 1
+//	sync:  BSYNC B0        4     0, 1   they are parked, waiting
+//	                       7     2, 3   all members are here, and are joined
+//	done:  ...             8     0-3
 //
 // The invariant is that each living lane is in exactly one group, and that groups merge only in join, which only these
 // instructions lead to:

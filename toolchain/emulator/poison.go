@@ -8,8 +8,7 @@ import "github.com/rules-cubin/rules_cubin/toolchain/emulator/arith"
 //
 // Computing with undefined bits is no fault: compilers spill registers that were never set, and fill words a byte at a
 // time. The fault comes when such a bit decides something, in an address, a branch or a guard, or reaches global
-// memory.
-// See warp.use and warp.checkStored.
+// memory. See warp.use and warp.checkStored.
 //
 // Memcheck has a rule of propagation for each operation. Here there is none. The formula runs three more times, with
 // the undefined bits filled with zeros, with ones and with noise, and a bit of the result is undefined if any trial
@@ -23,8 +22,8 @@ import "github.com/rules-cubin/rules_cubin/toolchain/emulator/arith"
 // with its answer inverted in the poisoned lanes. That shows whether the answer matters once it is combined with the
 // predicate source.
 //
-// The invariant is one-sided. Apart from comparisons, a bit that is marked does depend on undefined bits. A dependence
-// that shows for only a few values may be missed.
+// The invariant is one-sided. Apart from comparisons, a bit that the trials mark does depend on undefined bits.
+// A dependence that shows for only a few values may be missed.
 
 // outcome is the results of a pure instruction with their poison, and the room to find it.
 type outcome struct {
