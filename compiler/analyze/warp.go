@@ -123,10 +123,10 @@ func (w *warp) issue(p *program, i int32) (wait float64, cause Cause, done float
 		}
 	}
 	for n := range w.boards {
-		if in.Wait>>n&1 != 0 || in.Op == sass.DEPBAR && in.Args[2].Value>>n&1 != 0 {
+		if in.Wait>>n&1 != 0 || in.Op == sass.DEPBAR && in.Args[sass.DEPBARMask].Value>>n&1 != 0 {
 			await(&w.boards[n], 0)
-		} else if in.Op == sass.DEPBAR && in.Args[0].Value == uint32(n) {
-			await(&w.boards[n], in.Args[1].Value)
+		} else if in.Op == sass.DEPBAR && in.Args[sass.DEPBARScoreboard].Value == uint32(n) {
+			await(&w.boards[n], in.Args[sass.DEPBARCount].Value)
 		}
 	}
 

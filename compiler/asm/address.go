@@ -33,8 +33,8 @@ func returnAddresses(insts []sass.Inst) map[int]int {
 			continue
 		}
 		address := sass.Imm(uint32(call+1) * sass.InstBytes)
-		moved := in.Op == sass.MOV && in.Args[1] == address ||
-			in.Op == sass.IMAD && in.Args[1] == sass.RZ && in.Args[3] == address
+		moved := in.Op == sass.MOV && in.Args[sass.MOVSource] == address ||
+			in.Op == sass.IMAD && in.Args[sass.IMADA] == sass.RZ && in.Args[sass.IMADAddend] == address
 		if call >= 0 && moved {
 			moves[i], call = call, -1
 		}
@@ -45,7 +45,7 @@ func returnAddresses(insts []sass.Inst) map[int]int {
 // setReturnDistance takes the code from an LEPC to its call. It finds the IADD3 that adds the written number of
 // instructions to the LEPC's result, and makes it add the actual one. It reports false if there is none.
 func setReturnDistance(insts []sass.Inst, written int) bool {
-	counter := insts[0].Args[0]
+	counter := insts[0].Args[sass.LEPCResult]
 	for i := range insts {
 		in := &insts[i]
 		if in.Op != sass.IADD3 || !slices.Contains(in.Args[in.Op.Info().Dsts:], counter) {

@@ -234,7 +234,7 @@ func (r *reader) countResources(k *kernel) {
 				}
 			}
 		}
-		if id := in.Args[0]; in.Op == sass.BAR && id.Kind == sass.KindImm {
+		if id := in.Args[sass.BARID]; in.Op == sass.BAR && id.Kind == sass.KindImm {
 			barriers = max(barriers, int(id.Value)+1)
 		} else if in.Op == sass.BAR {
 			anyBarrier = true
@@ -309,7 +309,7 @@ func (r *reader) fixReturnDistances(k *kernel, original []sass.Inst) {
 	lepc := -1
 	for i := range original {
 		switch in := &original[i]; {
-		case in.Op == sass.LEPC && in.Args[1].Kind == sass.KindNone:
+		case in.Op == sass.LEPC && in.Args[sass.LEPCTarget].Kind == sass.KindNone:
 			lepc = i
 		case in.Op == sass.CALL && lepc >= 0:
 			from := k.final(lepc, &original[lepc])
@@ -325,7 +325,8 @@ func (r *reader) fixReturnDistances(k *kernel, original []sass.Inst) {
 }
 
 func jumpsByRegister(in *sass.Inst) bool {
-	return in.Op.Has(sass.Branch) && in.Op != sass.BRA && in.Args[1].IsLiveReg() && !in.Mods.Has(sass.Absolute)
+	return in.Op.Has(sass.Branch) && in.Op != sass.BRA &&
+		in.Args[sass.JumpRegister].IsLiveReg() && !in.Mods.Has(sass.Absolute)
 }
 
 func (r *reader) check(k *kernel) error {

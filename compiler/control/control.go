@@ -135,7 +135,7 @@ func (c *Controller) describe(keep []bool) {
 			}
 			c.boards.reserved |= in.WriteSB.Mask()
 		case sass.DEPBAR:
-			c.boards.reserved |= 1 << in.Args[0].Value
+			c.boards.reserved |= 1 << in.Args[sass.DEPBARScoreboard].Value
 		}
 	}
 	c.nodes[len(c.insts)].firstTouch = int32(len(c.touches))
@@ -304,7 +304,7 @@ func (c *Controller) expand(insts []sass.Inst) ([]sass.Inst, []int32) {
 	}
 	c.moved[len(insts)] = int32(len(out))
 	for i := range out {
-		for slot := range out[i].Args[:2] {
+		for slot := range out[i].Args[:sass.TargetSlots] {
 			if a := &out[i].Args[slot]; a.Kind == sass.KindTarget && int(a.Value) <= len(insts) {
 				a.Value = uint32(c.moved[a.Value])
 			}

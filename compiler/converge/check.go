@@ -83,7 +83,9 @@ func (p *Pass) checkBlock(b ir.BlockID) {
 	}
 }
 
-func (p *Pass) syncWarp() { p.Machine(sass.WARPSYNC, 0, 0, ir.In(0, p.Const32(allLanes))) }
+func (p *Pass) syncWarp() {
+	p.Machine(sass.WARPSYNC, 0, sass.NoResult, ir.In(sass.WARPSYNCMask, p.Const32(allLanes)))
+}
 
 // runLength returns how much of the code, which starts with a collective, one test can cover.
 func (p *Pass) runLength(code []ir.Value) (length int) {
@@ -161,9 +163,8 @@ func (p *Pass) someAbsent(mask ir.Value, exclusive bool) ir.Value {
 		needed = p.Binary(ir.Or, mask, p.Simple(sass.VOTE, sass.VoteAny, p.Bool(true)))
 	}
 	absent := p.Binary(ir.And, needed, p.Unary(ir.Not, alike))
-	const truth = 0b10
-	waits := ir.In(ir.FirstSource(sass.VOTE), p.Compare(ir.NotEqual, absent, p.Const32(0)))
-	return p.Machine(sass.VOTE, sass.VoteAny, truth, waits)
+	waits := ir.In(sass.VOTESource, p.Compare(ir.NotEqual, absent, p.Const32(0)))
+	return p.Machine(sass.VOTE, sass.VoteAny, sass.SecondResult, waits)
 }
 
 // copyOf returns what stands for a value in the copy of the run that is being made.
@@ -191,7 +192,7 @@ func (p *Pass) copyInst(v ir.Value) {
 func (p *Pass) copySlowly(run []ir.Value, rejoin bool, depth int32) {
 	var barrier, reduction ir.Value
 	if rejoin {
-		barrier = p.Machine(sass.BSSY, 0, 1)
+		barrier = p.Machine(sass.BSSY, 0, sass.FirstResult)
 		p.self().barriers = max(p.self().barriers, depth+1)
 	}
 	for _, v := range run {
@@ -206,7 +207,7 @@ func (p *Pass) copySlowly(run []ir.Value, rejoin bool, depth int32) {
 		}
 	}
 	if rejoin {
-		p.Machine(sass.BSYNC, 0, 0, ir.In(barrierSlot, barrier))
+		p.Machine(sass.BSYNC, 0, sass.NoResult, ir.In(sass.BSYNCBarrier, barrier))
 	}
 }
 

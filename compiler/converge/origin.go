@@ -48,7 +48,7 @@ func isBlockWide(r sass.SpecialReg) bool {
 
 // broadcastOf recognizes a vote, a reduction or an indexed shuffle of the whole warp.
 func broadcastOf(f *ir.Func, v ir.Value) (o origin, selector ir.Value) {
-	const laneSlot, clampSlot, wholeWarp = 3, 4, 31
+	const wholeWarp = 31
 	in := f.Inst(v)
 	mask := memberMask(f, v)
 	if !f.IsConst(mask, allLanes) {
@@ -58,7 +58,7 @@ func broadcastOf(f *ir.Func, v ir.Value) (o origin, selector ir.Value) {
 		return fromWarp, mask
 	}
 	if in.Op.Is(sass.SHFL) && in.Mods().Mode() == sass.ShflIdx {
-		lane, clamp := f.SlotArg(v, laneSlot), f.SlotArg(v, clampSlot)
+		lane, clamp := f.SlotArg(v, sass.SHFLLane), f.SlotArg(v, sass.SHFLClamp)
 		if lane != nil && clamp != nil && f.IsConst(clamp.Value, wholeWarp) {
 			return fromWarp, lane.Value
 		}

@@ -130,9 +130,6 @@ func (p *Pass) hasSideEntry(head, join ir.BlockID) bool {
 	})
 }
 
-// barrierSlot is where BSYNC and BREAK name their barrier.
-const barrierSlot = 0
-
 func (p *Pass) insertBarriers() {
 	if len(p.regions) == 1 {
 		return
@@ -141,11 +138,11 @@ func (p *Pass) insertBarriers() {
 	for _, b := range p.Order {
 		state := &p.blocks[b]
 		if state.closes != 0 {
-			wait := p.NewMachine(sass.BSYNC, 0, 0, ir.In(barrierSlot, p.regions[state.closes].barrier))
+			wait := p.NewMachine(sass.BSYNC, 0, sass.NoResult, ir.In(sass.BSYNCBarrier, p.regions[state.closes].barrier))
 			p.Insert(b, len(p.Phis(b)), wait)
 		}
 		if state.opens != 0 {
-			p.regions[state.opens].barrier = p.NewMachine(sass.BSSY, 0, 1)
+			p.regions[state.opens].barrier = p.NewMachine(sass.BSSY, 0, sass.FirstResult)
 			p.InsertAtEnd(b, p.regions[state.opens].barrier)
 		}
 		for side, to := range p.Blocks[b].Succs() {
@@ -163,7 +160,7 @@ func (p *Pass) breakOut(b ir.BlockID, side int, remaining int32) {
 		if r == 0 {
 			panic("an edge enters a convergence region past its BSSY")
 		}
-		leave := p.NewMachine(sass.BREAK, 0, 0, ir.In(barrierSlot, p.regions[r].barrier))
+		leave := p.NewMachine(sass.BREAK, 0, sass.NoResult, ir.In(sass.BSYNCBarrier, p.regions[r].barrier))
 		if end := p.Blocks[b].Terminator(); p.Op(end) == ir.Branch {
 			guard := p.Args(end)[0]
 			guard.Slot = ir.SlotGuard

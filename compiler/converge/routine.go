@@ -50,13 +50,6 @@ type routine struct {
 	results int // words
 }
 
-// The slots of BAR.
-const (
-	barrierIDSlot = iota
-	barrierCountSlot
-	barrierVoteSlot
-)
-
 // callRoutine emits the call that stands for the collective v, and returns its first result.
 func (p *Pass) callRoutine(v ir.Value) ir.Value {
 	k := kindOf(p.Inst(v))
@@ -87,9 +80,9 @@ func (p *Pass) gatherOperands(v ir.Value) {
 	switch op {
 	case sass.WARPSYNC:
 	case sass.BAR:
-		p.args = append(p.args, ir.In(barrierIDSlot, p.packBarrier(v)))
+		p.args = append(p.args, ir.In(sass.BARID, p.packBarrier(v)))
 		if reducesAtBarrier(p.Inst(v)) {
-			p.appendSlot(v, barrierVoteSlot)
+			p.appendSlot(v, sass.BARVote)
 		}
 	default:
 		for slot := ir.FirstSource(op); slot < len(op.Info().Slots); slot++ {
@@ -111,9 +104,9 @@ func (p *Pass) appendSlot(v ir.Value, slot int) {
 // packBarrier returns the word that holds a barrier's number, with its thread count in the high half.
 func (p *Pass) packBarrier(v ir.Value) ir.Value {
 	const lowHalves = 0x5410
-	id := p.copyOf(p.SlotArg(v, barrierIDSlot).Value)
+	id := p.copyOf(p.SlotArg(v, sass.BARID).Value)
 	count := p.Const32(0) // the whole block
-	if given := p.SlotArg(v, barrierCountSlot); given != nil {
+	if given := p.SlotArg(v, sass.BARCount); given != nil {
 		count = p.copyOf(given.Value)
 	}
 	if id == count {
@@ -135,7 +128,7 @@ func (p *Pass) buildRoutine(k kind) routine {
 	}
 	if k.op == sass.BAR {
 		mask = e.Const32(allLanes)
-		args = slices.Insert(args, barrierCountSlot, ir.In(barrierCountSlot, args[barrierIDSlot].Value))
+		args = slices.Insert(args, sass.BARCount, ir.In(sass.BARCount, args[sass.BARID].Value))
 	}
 	first := meet(e, k, mask, args)
 	var words []ir.Value
@@ -157,17 +150,17 @@ func meet(e *ir.Emitter, k kind, mask ir.Value, args []ir.Arg) ir.Value {
 	} else if k.exclusive() {
 		mode = sass.SyncExclusive
 	}
-	v := e.Mark(e.Machine(sass.WARPSYNC, mode, 0, ir.In(0, mask)), ir.Rendezvous)
+	v := e.Mark(e.Machine(sass.WARPSYNC, mode, sass.NoResult, ir.In(sass.WARPSYNCMask, mask)), ir.Rendezvous)
 	if k.op != sass.WARPSYNC {
 		v = e.Machine(k.op, k.mods, k.results(), args...)
 	} else if mode == sass.SyncCollective {
-		e.Machine(sass.NOP, 0, 0)
+		e.Machine(sass.NOP, 0, sass.NoResult)
 	}
 	if reducesAtBarrier(e.Inst(v)) {
 		v = e.ReadBarrierResult(k.mods)
 	}
 	if mode == sass.SyncCollective {
-		e.Mark(e.Machine(sass.ENDCOLLECTIVE, 0, 0), ir.Rendezvous)
+		e.Mark(e.Machine(sass.ENDCOLLECTIVE, 0, sass.NoResult), ir.Rendezvous)
 	}
 	return v
 }

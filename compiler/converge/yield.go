@@ -65,7 +65,7 @@ func (p *Pass) InsertYields() {
 	}
 	for _, b := range p.Order {
 		if p.marks[b] || pollsAnywhere && p.Irreducible && startsIrreducibleCycle(p.Func, b) {
-			p.Insert(b, p.firstOrdinary(b), p.NewMachine(sass.YIELD, 0, 0))
+			p.Insert(b, p.firstOrdinary(b), p.NewMachine(sass.YIELD, 0, sass.NoResult))
 		}
 	}
 }

@@ -80,12 +80,13 @@ func EvidentRole(insts []sass.Inst, i int) Role {
 	switch {
 	case in.Op == sass.CALL:
 		return Role{Syscall: in.Mods.Has(sass.Absolute)}
-	case in.Op == sass.VOTEU, in.Op == sass.VOTE && !in.Args[2].IsLiveReg(): // it asks which lanes are active
+	case in.Op == sass.VOTEU, in.Op == sass.VOTE && !in.Args[sass.VOTESource].IsLiveReg():
+		// It asks which lanes are active.
 		return Role{WarpWide: true}
 	case isCollective(in):
 		return Role{Collective: true}
 	case in.Op == sass.WARPSYNC: // on its own, it is bar.warp.sync
-		return Role{Collective: in.Args[0].IsLiveReg() && (i+1 == len(insts) || !isCollective(&insts[i+1]))}
+		return Role{Collective: in.Args[sass.WARPSYNCMask].IsLiveReg() && (i+1 == len(insts) || !isCollective(&insts[i+1]))}
 	}
 	return Role{Mbarrier: evidentMbarrierOp(in)}
 }
@@ -134,7 +135,7 @@ func (k *Kernel) ListInstructions(t *target.Target, insts []sass.Inst, roleOf fu
 		case sass.EXIT:
 			k.ExitOffsets = append(k.ExitOffsets, offset)
 		case sass.S2R, sass.S2UR:
-			k.ReadsBlockZ = k.ReadsBlockZ || t.Container.ListsBlockZ && in.Args[1] == sass.Special(sass.SRCtaIDZ)
+			k.ReadsBlockZ = k.ReadsBlockZ || t.Container.ListsBlockZ && in.Args[sass.S2RSpecial] == sass.Special(sass.SRCtaIDZ)
 		}
 		role := roleOf(i)
 		if role.Syscall {
@@ -176,8 +177,8 @@ func (k *Kernel) collectiveMasks(t *target.Target) []uint32 {
 			in = k.instAt(t, offset-InstructionSize)
 		}
 		masks[i] = noRegister
-		if in.Op == sass.WARPSYNC && in.Args[0].Kind == sass.KindR {
-			masks[i] = generalRegister | in.Args[0].Value
+		if in.Op == sass.WARPSYNC && in.Args[sass.WARPSYNCMask].Kind == sass.KindR {
+			masks[i] = generalRegister | in.Args[sass.WARPSYNCMask].Value
 		}
 	}
 	return masks

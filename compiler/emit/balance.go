@@ -42,33 +42,28 @@ func turnIntoMultiply(in *sass.Inst) bool {
 	if ok {
 		in.Op = sass.IMAD
 		in.Mods = m.mods
-		in.Args = [sass.MaxArgs]sass.Operand{in.Args[0], m.a, m.b, m.c}
+		in.Args = [sass.MaxArgs]sass.Operand{in.Args[sass.IMADResult], m.a, m.b, m.c}
 	}
 	return ok
 }
 
 func asMultiplyAdd(in *sass.Inst) (m multiplyAdd, ok bool) {
-	const (
-		moveSource                            = 1
-		shiftLow, shiftAmount                 = 1, 2
-		leaCarry, leaA, leaB, leaShift        = 1, 2, 3, 5
-		addCarry, addCarry2, addA, addB, addC = 1, 2, 3, 4, 5
-	)
 	args := &in.Args
 	switch in.Op {
 	case sass.MOV:
-		return multiplyAdd{c: args[moveSource], mods: sass.U32}, true
+		return multiplyAdd{c: args[sass.MOVSource], mods: sass.U32}, true
 	case sass.SHF:
-		amount := args[shiftAmount]
-		m = multiplyAdd{a: args[shiftLow], b: sass.Imm(1 << amount.Value)}
+		amount := args[sass.SHFCount]
+		m = multiplyAdd{a: args[sass.SHFLow], b: sass.Imm(1 << amount.Value)}
 		ok = in.Mods == sass.U32 && amount.Kind == sass.KindImm && amount.Value < 32
 	case sass.LEA:
-		m = multiplyAdd{a: args[leaA], b: sass.Imm(1 << args[leaShift].Value), c: args[leaB]}
-		ok = in.Mods == 0 && args[leaCarry] == absent && isPlainRegister(m.c)
+		m = multiplyAdd{a: args[sass.LEAIndex], b: sass.Imm(1 << args[sass.LEAShift].Value), c: args[sass.LEABase]}
+		ok = in.Mods == 0 && args[sass.LEACarryOut] == absent && isPlainRegister(m.c)
 	case sass.IADD3:
-		m = multiplyAdd{a: args[addA], b: sass.Imm(1), c: args[addB]}
-		carries := args[addCarry] != absent || args[addCarry2] != absent
-		ok = in.Mods == 0 && !carries && (args[addC] == absent || args[addC] == sass.RZ) && m.c.Kind == sass.KindR
+		m = multiplyAdd{a: args[sass.IADD3A], b: sass.Imm(1), c: args[sass.IADD3B]}
+		carries := args[sass.IADD3CarryOut] != absent || args[sass.IADD3SecondCarryOut] != absent
+		third := args[sass.IADD3C]
+		ok = in.Mods == 0 && !carries && (third == absent || third == sass.RZ) && m.c.Kind == sass.KindR
 	}
 	return m, ok && isPlainRegister(m.a)
 }

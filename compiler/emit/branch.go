@@ -45,7 +45,7 @@ func (e *Emitter) branchIfAbsent(mask sass.Operand, to ir.BlockID) {
 		e.moveOperand(lanes, mask)
 	}
 	e.add(sass.BRA, sass.BranchDiv, absent, absent, lanes)
-	e.refer(jumpTargetSlot, e.blockLabel(to))
+	e.refer(sass.BRATarget, e.blockLabel(to))
 }
 
 // branch writes the inlined copies of both edges, a guarded jump for one, and if need be a plain jump for the other.
@@ -97,6 +97,6 @@ func (e *Emitter) jumpTo(b, next ir.BlockID) {
 		e.add(sass.EXIT, 0)
 	case b != next:
 		e.add(sass.BRA, 0)
-		e.refer(jumpTargetSlot, e.blockLabel(b))
+		e.refer(sass.BRATarget, e.blockLabel(b))
 	}
 }

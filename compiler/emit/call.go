@@ -67,7 +67,7 @@ func (e *Emitter) callSystem(offset uint32) {
 	e.add(sass.LEPC, 0, low)
 	if e.f.Target.LEPCTakesTarget {
 		back := e.newLabel()
-		e.refer(laterTargetSlot, back)
+		e.refer(sass.LEPCTarget, back)
 		e.add(sass.CALL, sass.Absolute, absent, callee)
 		e.bind(back)
 		return

@@ -51,7 +51,7 @@ var barrierCarrier = sass.R(abi.ReturnAddress + 1)
 func (e *Emitter) enterFrame() {
 	e.moveStackPointer(-e.Frame)
 	e.eachSavedBarrier(func(barrier, offset sass.Operand) {
-		e.add(sass.BMOV, sass.Alt, barrierCarrier, barrier)
+		e.add(sass.BMOV, sass.Clear, barrierCarrier, barrier)
 		e.storeLocal(stackPointer, offset, barrierCarrier)
 	})
 }

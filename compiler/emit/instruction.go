@@ -48,7 +48,7 @@ func (e *Emitter) machine(v ir.Value) {
 		}
 		args = args[n:]
 	}
-	if takesDescriptor(op, in.Mods()) {
+	if op.TakesDescriptor(in.Mods()) {
 		for i := range info.Slots {
 			if info.Slots[i].Role == sass.RoleDescriptor {
 				out.Args[i] = usualDescriptor
@@ -58,23 +58,15 @@ func (e *Emitter) machine(v ir.Value) {
 	}
 	switch {
 	case op == sass.BSSY:
-		e.refer(laterTargetSlot, e.syncLabel(v))
+		e.refer(sass.BSSYTarget, e.syncLabel(v))
 	case op == sass.BSYNC:
 		e.bind(e.syncLabel(f.Arg(v, 0)))
 	case op == sass.WARPSYNC && in.Mods().Mode() == sass.SyncCollective:
 		e.collectiveEnd = e.newLabel()
-		e.refer(laterTargetSlot, e.collectiveEnd)
+		e.refer(sass.WARPSYNCTarget, e.collectiveEnd)
 	case op == sass.ENDCOLLECTIVE:
 		e.bind(e.collectiveEnd)
 	}
-}
-
-func takesDescriptor(op sass.Op, mods sass.Mods) bool {
-	if !op.Has(sass.MayLoad|sass.MayStore) || op == sass.CCTL || op == sass.QSPC || mods.Has(sass.UniformBase) {
-		return false
-	}
-	mode := mods.Mode()
-	return mode != sass.AtomCAS && mode != sass.AtomCAST && mode != sass.AtomCASTSpin
 }
 
 // operand returns the register or the constant that is v, which is in no stack slot. An undefined value is zero.

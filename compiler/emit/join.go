@@ -41,7 +41,7 @@ func (k *Kernel) Join(t *target.Target, functions []Function, calls *ir.CallGrap
 	}
 	for i := range functions {
 		for _, call := range functions[i].calls {
-			k.Insts[k.starts[i]+call.inst].Args[jumpTargetSlot] = sass.Target(int(k.starts[call.callee]))
+			k.Insts[k.starts[i]+call.inst].Args[sass.JumpTarget] = sass.Target(int(k.starts[call.callee]))
 		}
 	}
 	if slices.ContainsFunc(functions, func(f Function) bool { return f.callsSystem }) {
@@ -90,13 +90,13 @@ func (k *Kernel) addFunction(f *Function) {
 	k.Lines = append(k.Lines, f.Lines...)
 	for i := int(start); i < len(k.Insts); i++ {
 		in := &k.Insts[i]
-		for _, slot := range [...]int{jumpTargetSlot, laterTargetSlot} {
+		for slot := range sass.TargetSlots {
 			if a := &in.Args[slot]; a.Kind == sass.KindTarget {
 				a.Value += uint32(start)
 			}
 		}
 		if in.Op == sass.RET {
-			in.Args[jumpTargetSlot] = sass.Target(0) // what return addresses count from
+			in.Args[sass.JumpTarget] = sass.Target(0) // what return addresses count from
 		}
 	}
 	for _, fix := range f.returnAddresses {

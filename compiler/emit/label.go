@@ -15,13 +15,6 @@ type labelFixup struct {
 	to         label
 }
 
-// The slots that hold a target.
-const (
-	jumpTargetSlot = 0 // of BRA, CALL and RET
-	// laterTargetSlot is for an instruction that names a place without going there: BSSY, WARPSYNC.COLLECTIVE and LEPC.
-	laterTargetSlot = 1
-)
-
 type labels struct {
 	places []int32 // by label; 0 until it is bound
 	fixups []labelFixup

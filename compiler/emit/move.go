@@ -9,12 +9,8 @@ import (
 // This file picks the instructions that move a word or a predicate between any two files.
 // Outside its own file, a predicate is the word 0 or 1.
 
-// Truth tables of LOP3 and PLOP3.
-const (
-	tableA     = 0xf0
-	tableB     = 0xcc
-	tableFalse = 0x08 // as ptxas spells it, for three inputs that are true
-)
+// tableFalse is how ptxas spells the truth table of false, for three inputs that are true.
+const tableFalse = 0x08
 
 func (e *Emitter) location(v ir.Value) location {
 	if e.f.Type(v) == ir.Stack {
@@ -63,7 +59,8 @@ func (e *Emitter) swap(x, y location) {
 	}
 	switch {
 	case x.is(sass.KindP) && y.is(sass.KindP):
-		e.add(sass.PLOP3, 0, x.operand, y.operand, x.operand, y.operand, absent, sass.Imm(tableB), sass.Imm(tableA))
+		e.add(sass.PLOP3, 0, x.operand, y.operand, x.operand, y.operand, absent,
+			sass.Imm(sass.TableB), sass.Imm(sass.TableA))
 	case x.isSlot() && (y.isSlot() || y.is(sass.KindR)):
 		e.swapThrough(e.spareSlot(), x, y)
 	case !x.is(sass.KindR) || !y.is(sass.KindR):
@@ -74,7 +71,7 @@ func (e *Emitter) swap(x, y location) {
 	default:
 		// A swap by exclusive or would spread an undefined value to its neighbour, so it is the last resort.
 		for _, to := range [...]location{x, y, x} {
-			e.add(sass.LOP3, 0, to.operand, absent, x.operand, y.operand, absent, sass.Imm(tableA^tableB))
+			e.add(sass.LOP3, 0, to.operand, absent, x.operand, y.operand, absent, sass.Imm(sass.TableA^sass.TableB))
 		}
 	}
 }
@@ -133,7 +130,7 @@ func (e *Emitter) moveToPredicate(to, from sass.Operand) {
 	case from == sass.NotPT:
 		e.add(sass.PLOP3, 0, to, absent, absent, absent, absent, sass.Imm(tableFalse))
 	case from.Kind == sass.KindP:
-		e.add(sass.PLOP3, 0, to, absent, from, absent, absent, sass.Imm(tableA))
+		e.add(sass.PLOP3, 0, to, absent, from, absent, absent, sass.Imm(sass.TableA))
 	default:
 		e.add(sass.ISETP, sass.CmpNE|sass.U32, to, absent, sass.RZ, from)
 	}
@@ -159,6 +156,6 @@ func (e *Emitter) lastClearsNeighbour(register sass.Operand) bool {
 		return false
 	}
 	last := &e.Insts[e.here()-1]
-	to, from := last.Args[0], last.Args[1]
+	to, from := last.Args[sass.MOVResult], last.Args[sass.MOVSource]
 	return last.Op == sass.MOV && from == sass.RZ && to.Value == register.Value^1 && last.Guard == e.guard
 }

@@ -82,7 +82,7 @@ func destination(insts []sass.Inst, i int) (to int, kind EdgeKind, ok bool) {
 		return to, Jump, ok
 	}
 	to, ok = in.Target()
-	if !ok || in.Mods.Has(sass.Absolute) || in.Args[1].IsLiveReg() {
+	if !ok || in.Mods.Has(sass.Absolute) || in.Args[sass.JumpRegister].IsLiveReg() {
 		return 0, Call, false
 	}
 	if IsFarExit(insts, i) {
@@ -153,7 +153,7 @@ func (g *Graph) findBlocks(insts []sass.Inst, indirect []cubin.IndirectBranch) e
 	g.blockAt[0] = starts
 	for i := range insts {
 		op := insts[i].Op
-		if op < sass.BRA || op > sass.WARPSYNC {
+		if !op.Has(sass.Steers) {
 			continue
 		}
 		to, _, direct := destination(insts, i)
@@ -163,7 +163,7 @@ func (g *Graph) findBlocks(insts []sass.Inst, indirect []cubin.IndirectBranch) e
 			}
 			g.blockAt[to] = starts
 		}
-		if direct || op <= sass.EXIT {
+		if direct || op.Has(sass.Branch) {
 			g.blockAt[i+1] = starts
 		}
 	}

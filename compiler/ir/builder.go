@@ -93,7 +93,7 @@ func (e *Emitter) Simple(op sass.Op, mods sass.Mods, sources ...Value) Value {
 	for i, source := range sources {
 		e.args = append(e.args, In(FirstSource(op)+i, source))
 	}
-	return e.Machine(op, mods, 1, e.args...)
+	return e.Machine(op, mods, sass.FirstResult, e.args...)
 }
 
 // Mark adds flags to the instruction v, and returns v.
@@ -114,7 +114,7 @@ func (e *Emitter) EmitWords(op Op, aux uint64, results int, words ...Value) Valu
 
 // ReadBarrierResult appends the instruction that fetches what a BAR with the given modifiers has reduced.
 func (e *Emitter) ReadBarrierResult(barrier sass.Mods) Value {
-	const count, truth = 0b01, 0b10
+	const count, truth = sass.FirstResult, sass.SecondResult
 	results := uint8(truth)
 	if barrier.Mode() == sass.BarRedPopc {
 		results = count

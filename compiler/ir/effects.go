@@ -20,7 +20,7 @@ func (f *Func) IsPure(v Value) bool {
 func (f *Func) IsPlainLoad(v Value) bool {
 	in := &f.Insts[v]
 	return in.Op.IsMachine() && in.Op.Sass().Flags()&(impure&^sass.Convergent) == sass.MayLoad &&
-		in.Flags&Volatile == 0 && in.Mods().Order() <= sass.Constant
+		in.Flags&Volatile == 0 && !in.Mods().IsStrong()
 }
 
 // IsInvariantLoad reports whether v reads memory that stays the same while the kernel runs.
@@ -77,9 +77,6 @@ func TupleLength(args []Arg) int {
 	return n
 }
 
-// OffsetAfterBase is the distance from an address's base slot to its offset slot.
-const OffsetAfterBase = 2
-
 // SetSlot puts an argument of one value into its slot of the machine instruction v.
 func (f *Func) SetSlot(v Value, arg Arg) {
 	if old := f.SlotArg(v, int(arg.Slot)); old != nil {
@@ -97,10 +94,10 @@ func SourceFormat(op sass.Op, mods sass.Mods) (format FloatFormat, ok bool) {
 		return F32, true // the high word of a double has its sign in the same place
 	case op == sass.MUFU, op == sass.FRND:
 		source = mods.Type()
-	case op >= sass.FADD && op <= sass.FCHK:
-	case op >= sass.DADD && op <= sass.DSETP:
+	case op.Has(sass.ReadsF32):
+	case op.Has(sass.ReadsF64):
 		source = sass.F64
-	case op >= sass.HADD2 && op <= sass.HSETP2:
+	case op.Has(sass.ReadsHalves):
 		source = sass.F16
 	case op == sass.F2F, op == sass.F2I, op == sass.F2FP && mods.Mode() == sass.PackAB:
 		source = mods.From()

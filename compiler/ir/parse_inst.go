@@ -87,7 +87,7 @@ func (in *Inst) parseOpcode(text string) error {
 
 func auxNamed(op Op, name string) (aux uint64, ok bool) {
 	if op.IsMachine() {
-		mods, ok := sass.ModifierNamed(name)
+		mods, ok := op.Sass().ModifierNamed(name)
 		return uint64(mods), ok
 	}
 	if names := auxNames(op); names != nil {

@@ -180,7 +180,7 @@ func (p *printer) opcode(in *Inst) {
 	names := auxNames(in.Op)
 	switch {
 	case in.Op.IsMachine():
-		p.WriteString(in.Mods().Text())
+		p.WriteString(in.Op.Sass().ModsText(in.Mods()))
 	case in.Aux < uint64(len(names)) && names[in.Aux] != "":
 		p.WriteString("." + names[in.Aux])
 	case in.Aux != 0 || in.Op.IsCall():
@@ -217,7 +217,7 @@ func (p *printer) slots(op sass.Op, args []Arg) []Arg {
 			p.WriteByte('+')
 			take(slot + 1)
 		}
-		slot += OffsetAfterBase
+		slot += sass.OffsetAfterBase
 		if hasUniform || given(slot) {
 			p.WriteByte('+')
 			take(slot)

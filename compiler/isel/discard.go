@@ -38,7 +38,7 @@ func (s *Selector) acquires(later []ir.Value) bool {
 func (s *Selector) reduceAtomic(v ir.Value) {
 	in := s.Inst(v)
 	first := uint8(ir.FirstSource(in.Op.Sass()))
-	data := first + ir.OffsetAfterBase + 1
+	data := first + sass.OffsetAfterBase + 1
 	if in.Op.Is(sass.ATOMS) && in.Mods()&^sass.U32 == sass.AtomAdd && s.IsConst(s.SlotArg(v, int(data)).Value, 1) {
 		in.Aux = uint64(sass.AtomPopcInc) // one step for all the lanes that name an address
 	}

@@ -230,7 +230,7 @@ func (s *Selector) compareWide(cond ir.Cond, x, y halves) ir.Value {
 		return s.Compare(cond, x.hi, y.hi)
 	default:
 		low := s.Simple(sass.ISETP, compareMods(order), x.lo, y.lo)
-		return s.Machine(sass.ISETP, compareMods(cond)|sass.X, 1, ir.In(2, x.hi), ir.In(3, y.hi), ir.In(lowSlot, low))
+		return s.Machine(sass.ISETP, compareMods(cond)|sass.X, sass.FirstResult, ir.In(2, x.hi), ir.In(3, y.hi), ir.In(lowSlot, low))
 	}
 }
 
@@ -239,7 +239,7 @@ func (s *Selector) multiplyWide(op ir.Op, a, b ir.Value, addend halves) halves {
 	if op == ir.MulWideS || op == ir.SignExtend {
 		mods = 0
 	}
-	v := s.Machine(sass.IMADWide, mods, 1, ir.In(2, a), ir.In(3, b), ir.In(4, addend.lo), ir.In(4, addend.hi))
+	v := s.Machine(sass.IMADWide, mods, sass.FirstResult, ir.In(2, a), ir.In(3, b), ir.In(4, addend.lo), ir.In(4, addend.hi))
 	return halves{v, v + 1}
 }
 
@@ -269,7 +269,7 @@ func (s *Selector) addWords(op ir.Op, x, y halves) halves {
 		low, high = sass.Neg, sass.Not
 	}
 	lo := s.Machine(sass.IADD3, 0, 0b11, ir.In(addA, x.lo), ir.In(addB, y.lo).With(low))
-	return halves{lo, s.Machine(sass.IADD3, sass.X, 1, ir.In(addA, x.hi), ir.In(addB, y.hi).With(high), ir.In(addCarry, lo+1))}
+	return halves{lo, s.Machine(sass.IADD3, sass.X, sass.FirstResult, ir.In(addA, x.hi), ir.In(addB, y.hi).With(high), ir.In(addCarry, lo+1))}
 }
 
 // addWide finds the cheapest way to add two 64-bit values, folding in what made either.
@@ -295,14 +295,14 @@ func (s *Selector) addWide(v, x, y ir.Value) halves {
 			const a, b, c, shift, carry = 2, 3, 4, 5, 6
 			index, count := s.split(s.Arg(term, 0)), ir.In(shift, s.Arg(term, 1))
 			lo := s.Machine(sass.LEA, 0, 0b11, ir.In(a, index.lo), ir.In(b, other.lo), count)
-			return halves{lo, s.Machine(sass.LEA, sass.Hi|sass.X, 1, ir.In(a, index.lo), ir.In(b, other.hi), ir.In(c, index.hi), count, ir.In(carry, lo+1))}
+			return halves{lo, s.Machine(sass.LEA, sass.Hi|sass.X, sass.FirstResult, ir.In(a, index.lo), ir.In(b, other.hi), ir.In(c, index.hi), count, ir.In(carry, lo+1))}
 		}
 	}
 	for _, pair := range both {
 		if term := pair[0]; s.Op(term) == ir.Add && s.fusible(term, v) && s.Op(s.halves[term].lo).Is(sass.IADD3) && s.Inst(s.halves[term].lo).Results == 2 {
 			a, b, c := s.split(s.Arg(term, 0)), s.split(s.Arg(term, 1)), s.split(pair[1])
 			lo := s.Machine(sass.IADD3, 0, 0b111, ir.In(addA, a.lo), ir.In(addB, b.lo), ir.In(addC, c.lo))
-			return halves{lo, s.Machine(sass.IADD3, sass.X, 1,
+			return halves{lo, s.Machine(sass.IADD3, sass.X, sass.FirstResult,
 				ir.In(addA, a.hi), ir.In(addB, b.hi), ir.In(addC, c.hi), ir.In(addCarry, lo+1), ir.In(addSecondCarry, lo+2))}
 		}
 	}

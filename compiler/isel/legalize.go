@@ -134,12 +134,10 @@ func (s *Selector) takesBankOperand(v ir.Value, slot *sass.Slot) bool {
 	case sass.ClassConstant, sass.ClassULDC, sass.ClassFMA, sass.ClassIMAD, sass.ClassIMADWide:
 		return true
 	case sass.ClassALU:
-		return !isConversion(op) && op != sass.VIMNMX
+		return !op.Has(sass.Converts) && op != sass.VIMNMX
 	}
 	return false
 }
-
-func isConversion(op sass.Op) bool { return op >= sass.F2F && op <= sass.I2IP }
 
 // maxLiterals keeps a kernel's literals within the constant cache, and the search for one short.
 const maxLiterals = 256
@@ -164,7 +162,7 @@ func (s *Selector) Literals() (bank []byte) {
 // takesImmediates leaves out the conversions, which each read an immediate in a format of their own,
 // and XorSign, which needs the sign that Abs would drop from one.
 func takesImmediates(op sass.Op, mods sass.Mods) bool {
-	return !mods.Has(sass.XorSign) && op.Class(mods) != sass.ClassFP16F32 && op != sass.MUFU && !isConversion(op)
+	return !mods.Has(sass.XorSign) && op.Class(mods) != sass.ClassFP16F32 && op != sass.MUFU && !op.Has(sass.Converts)
 }
 
 // applyFlags returns the immediate that stands for a constant with input modifiers.

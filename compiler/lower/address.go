@@ -155,7 +155,7 @@ func (l *Lowerer) isspacep() {
 }
 
 func (l *Lowerer) querySpace(address ir.Value, query sass.Mods) ir.Value {
-	return l.access(sass.QSPC, query, secondResult, address)
+	return l.access(sass.QSPC, query, sass.SecondResult, address)
 }
 
 func (l *Lowerer) isWithin(address, start ir.Value, size int) ir.Value {

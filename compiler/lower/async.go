@@ -25,7 +25,11 @@ func (l *Lowerer) cpAsync() {
 			}
 		}
 	}
-	l.machine(sass.LDGSTS, mods, noResult, plain(to), ir.Arg{}, ir.Arg{}, plain(from), ir.Arg{}, ir.Arg{}, plain(reads))
+	var sources [sass.MaxArgs]ir.Arg
+	sources[sass.LDGSTSTo] = plain(to)
+	sources[sass.LDGSTSFrom] = plain(from)
+	sources[sass.LDGSTSReads] = plain(reads)
+	l.machine(sass.LDGSTS, mods, sass.NoResult, sources[:]...)
 }
 
 // isAllOrNothing reports whether a copy's source size is evidently the whole size or zero.
@@ -41,7 +45,7 @@ func (l *Lowerer) isMultiple(v ir.Value, of int64) bool {
 	return ok && int64(c)%of == 0
 }
 
-func (l *Lowerer) commitGroup() { l.machine(sass.LDGDEPBAR, 0, noResult) }
+func (l *Lowerer) commitGroup() { l.machine(sass.LDGDEPBAR, 0, sass.NoResult) }
 
 func (l *Lowerer) waitGroup() { l.awaitGroups(uint32(min(uint64(l.args[0].Value), maxPendingGroups))) }
 
@@ -52,7 +56,7 @@ func (l *Lowerer) waitAll() {
 
 // awaitGroups waits on scoreboard 0, which counts the committed groups.
 func (l *Lowerer) awaitGroups(pending uint32) {
-	l.machine(sass.DEPBAR, 0, noResult, plain(l.imm(0)), plain(l.imm(pending)))
+	l.machine(sass.DEPBAR, 0, sass.NoResult, plain(l.imm(0)), plain(l.imm(pending)))
 }
 
 // An mbarrier counts up from minus its expected count, so that the last arrival carries into the
@@ -69,15 +73,15 @@ func (l *Lowerer) mbarrierInit() {
 	if !l.target.HasSyncUnit {
 		restart, current := l.sub(l.imm(restartMarker), count), l.sub(l.imm(signBit), count)
 		// The cubin lists each initialization, so two must not merge into one store.
-		l.b.Mark(l.access(sass.STS, sass.B64, noResult, address, restart, current), ir.Volatile)
+		l.b.Mark(l.access(sass.STS, sass.B64, sass.NoResult, address, restart, current), ir.Volatile)
 		return
 	}
 	l.branchOnGuard()
-	l.machine(sass.FENCE, 0, noResult)
+	l.machine(sass.FENCE, 0, sass.NoResult)
 	l.forEachAddress(address, func(ofLeader func(ir.Value) ir.Value, _ ir.Value) {
 		start := l.sub(l.imm(countRange90), ofLeader(count))
 		state := l.pack(l.shift(ir.Shl, start, 1), l.shift(ir.Shl, start, pendingShift))
-		l.machine(sass.SYNCSExch, 0, noResult, ir.Arg{}, plain(ofLeader(address)), ir.Arg{}, plain(state))
+		l.machine(sass.SYNCSExch, 0, sass.NoResult, ir.Arg{}, plain(ofLeader(address)), ir.Arg{}, plain(state))
 	})
 }
 
@@ -99,7 +103,7 @@ func (l *Lowerer) forEachAddress(address ir.Value, body func(ofLeader func(ir.Va
 // mbarrierInval has nothing to do on sm_8x, where an mbarrier is plain memory.
 func (l *Lowerer) mbarrierInval() {
 	if l.target.HasSyncUnit {
-		l.access(sass.SYNCSInval, 0, noResult, l.sharedAddress(0))
+		l.access(sass.SYNCSInval, 0, sass.NoResult, l.sharedAddress(0))
 	}
 }
 
@@ -119,12 +123,12 @@ func (l *Lowerer) mbarrierArrive() {
 	}
 	l.memoryBarrier(sass.FenceAll, sass.ScopeSM)
 	if drops {
-		l.access(sass.ATOMS, sass.AtomAdd, noResult, address, pick(count == ir.None, l.imm(1), count))
+		l.access(sass.ATOMS, sass.AtomAdd, sass.NoResult, address, pick(count == ir.None, l.imm(1), count))
 	}
 	if count == ir.None {
 		l.define(l.compute(sass.ATOMS, sass.AtomArrive|sass.B64, plain(address)))
 	} else {
-		state := l.access(sass.ATOMS, sass.AtomAdd, firstResult, l.offset(address, 4), count)
+		state := l.access(sass.ATOMS, sass.AtomAdd, sass.FirstResult, l.offset(address, 4), count)
 		l.define(l.pack(state, state))
 	}
 }
@@ -135,7 +139,7 @@ func (l *Lowerer) arriveByUnit(address, count ir.Value, mods sass.Mods) ir.Value
 		return l.compute(sass.SYNCSArrive, mods|sass.ArriveA1T0, plain(address))
 	}
 	// All lanes get the same count back, with the mask of those that arrived: each adds the lanes below it.
-	lanes := l.access(sass.SYNCSArrive, mods|sass.ArriveART0|sass.Sat, firstResult, address, count)
+	lanes := l.access(sass.SYNCSArrive, mods|sass.ArriveART0|sass.ReturnMask, sass.FirstResult, address, count)
 	earlier := l.countOnes(l.and(lanes, l.readSpecial(sass.SRLtMask)))
 	return l.pack(lanes, l.add(l.mul(l.shift(ir.Shl, earlier, pendingShift), count), lanes+1))
 }
@@ -149,9 +153,9 @@ func (l *Lowerer) mbarrierTestWait() {
 		phase = l.high(l.sourceAs(2, ptx.B64))
 	}
 	if l.target.HasSyncUnit {
-		complete = l.b.Mark(l.access(sass.SYNCSPhase, 0, firstResult, address, phase), ir.Volatile)
+		complete = l.b.Mark(l.access(sass.SYNCSPhase, 0, sass.FirstResult, address, phase), ir.Volatile)
 	} else {
-		complete = l.isNegative(l.xor(l.b.Mark(l.access(sass.LDS, 0, firstResult, l.offset(address, 4)), ir.Volatile), phase))
+		complete = l.isNegative(l.xor(l.b.Mark(l.access(sass.LDS, 0, sass.FirstResult, l.offset(address, 4)), ir.Volatile), phase))
 	}
 	l.awaitAccesses(false)
 	l.define(complete)
@@ -174,17 +178,17 @@ func (l *Lowerer) cpAsyncArrive() {
 	var mods sass.Mods
 	switch {
 	case l.target.HasSyncUnit && expects:
-		l.access(sass.SYNCSArrive, sass.ArriveA0T1|sass.Alt, noResult, address)
+		l.access(sass.SYNCSArrive, sass.ArriveA0T1|sass.NoReturn, sass.NoResult, address)
 		mods = sass.CountTransactions
 	case l.target.HasSyncUnit:
 		mods = sass.CountArrivals
 	case expects:
-		l.access(sass.ATOMS, sass.AtomAdd, noResult, l.offset(address, 4), l.imm(allOnes))
+		l.access(sass.ATOMS, sass.AtomAdd, sass.NoResult, l.offset(address, 4), l.imm(allOnes))
 	}
 	l.forEachAddress(address, func(ofLeader func(ir.Value) ir.Value, holds ir.Value) {
 		uniform := ofLeader(address)
 		l.b.GuardBy.Value = holds
-		l.machine(sass.ARRIVES, mods, noResult, ir.Arg{}, plain(uniform))
+		l.machine(sass.ARRIVES, mods, sass.NoResult, ir.Arg{}, plain(uniform))
 		l.b.GuardBy.Value = ir.None
 	})
 }

@@ -159,11 +159,11 @@ func (l *Lowerer) nativeUpdate(u update) ir.Value {
 	if u.space != ptx.ModShared {
 		mods |= sass.Strong | l.scope()
 	}
-	exchanges := u.mode >= sass.AtomExch
+	exchanges := !u.mode.Reduces()
 	if !u.wantOld && !exchanges && u.space == ptx.ModGlobal {
-		return l.access(sass.RED, mods, noResult, u.address, u.operand)
+		return l.access(sass.RED, mods, sass.NoResult, u.address, u.operand)
 	}
-	op, results := atomics[u.space], pick[uint8](u.wantOld, firstResult, noResult)
+	op, results := atomics[u.space], pick[uint8](u.wantOld, sass.FirstResult, sass.NoResult)
 	v := l.machine(op, mods, results, plain(u.address), ir.Arg{}, ir.Arg{}, plain(u.operand), plain(u.swap))
 	if u.wantOld && l.b.Type(u.operand) == ir.B64 {
 		return l.pack(v, v+1)
@@ -185,7 +185,7 @@ func (l *Lowerer) retryUpdate(u update) ir.Value {
 
 	again := l.beginLoop()
 	var buffer wordBuffer
-	loaded := l.b.Mark(l.access(loads[u.space], size|ordering, firstResult, address), ir.Volatile)
+	loaded := l.b.Mark(l.access(loads[u.space], size|ordering, sass.FirstResult, address), ir.Volatile)
 	whole := l.join(appendResults(buffer[:0], loaded, int(t.Bits()/32)))
 	old := whole
 	if position != ir.None {

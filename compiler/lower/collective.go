@@ -66,9 +66,9 @@ func (l *Lowerer) barrier() {
 	}
 	aligned := isAligned(*l.in)
 	if mode == sass.BarSync && !aligned && l.target.UnalignedBarBlocks {
-		mode |= sass.Alt // as in ptxas, it blocks at once
+		mode |= sass.BlocksAtOnce
 	}
-	v := l.machine(sass.BAR, mode, noResult, plain(id), plain(count), plain(vote))
+	v := l.machine(sass.BAR, mode, sass.NoResult, plain(id), plain(count), plain(vote))
 	if aligned {
 		l.b.Mark(v, ir.Aligned)
 	} else {
@@ -79,7 +79,7 @@ func (l *Lowerer) barrier() {
 	}
 }
 
-func (l *Lowerer) barWarpSync() { l.machine(sass.WARPSYNC, 0, noResult, plain(l.word(0))) }
+func (l *Lowerer) barWarpSync() { l.machine(sass.WARPSYNC, 0, sass.NoResult, plain(l.word(0))) }
 
 func (l *Lowerer) shfl() {
 	// An immediate has room only for the bits that count.
@@ -90,7 +90,7 @@ func (l *Lowerer) shfl() {
 	if l.b.Op(clamp) == ir.Const {
 		clamp = l.mask(clamp, 0x1f1f)
 	}
-	members, results := l.members(), pick[uint8](l.definesPair(), bothResults, firstResult)
+	members, results := l.members(), pick[uint8](l.definesPair(), sass.BothResults, sass.FirstResult)
 	v := l.among(members, l.machine(sass.SHFL, l.choose(shuffles), results, plain(l.word(1)), plain(lane), plain(clamp)))
 	l.definePair(v, v+1)
 }
@@ -124,7 +124,7 @@ func (l *Lowerer) vote() {
 	case l.has(ptx.ModAll):
 		l.define(l.not(l.holdsForAny(l.not(p), members)))
 	default:
-		l.define(l.among(members, l.machine(sass.VOTE, sass.VoteEq, secondResult, plain(p))))
+		l.define(l.among(members, l.machine(sass.VOTE, sass.VoteEq, sass.SecondResult, plain(p))))
 	}
 }
 
@@ -132,7 +132,7 @@ func (l *Lowerer) holdsForAny(p, members ir.Value) ir.Value {
 	if l.isPartial(members) {
 		return l.isNonzero(l.ballot(p, members))
 	}
-	return l.among(members, l.machine(sass.VOTE, sass.VoteAny, secondResult, plain(p)))
+	return l.among(members, l.machine(sass.VOTE, sass.VoteAny, sass.SecondResult, plain(p)))
 }
 
 func (l *Lowerer) match() {
@@ -141,7 +141,7 @@ func (l *Lowerer) match() {
 		l.define(l.restrict(l.among(members, l.b.Simple(sass.MATCH, sass.VoteAny|size, v)), members))
 		return
 	}
-	lanes := l.among(members, l.machine(sass.MATCH, sass.VoteAll|size, bothResults, plain(v)))
+	lanes := l.among(members, l.machine(sass.MATCH, sass.VoteAll|size, sass.BothResults, plain(v)))
 	l.definePair(lanes, lanes+1)
 }
 

@@ -70,7 +70,7 @@ func (l *Lowerer) compareInMachine(op sass.Op, t ptx.Type, mods sass.Mods, resul
 
 func (l *Lowerer) setp() {
 	if isPackedHalf(l.typ) {
-		low := l.compareInMachine(sass.HSETP2, l.typ, 0, bothResults)
+		low := l.compareInMachine(sass.HSETP2, l.typ, sass.NoResult, sass.BothResults)
 		l.definePair(low, low+1)
 	} else if p := l.comparison(l.typ); l.definesPair() {
 		l.definePair(l.combine(p, 3), l.combine(l.not(p), 3))
@@ -95,9 +95,9 @@ func truth(t ptx.Type) uint32 {
 func (l *Lowerer) set() {
 	switch from := l.in.Types[1]; {
 	case isPackedHalf(from):
-		l.define(l.compareInMachine(sass.HSET2, from, pick(l.typ.IsFloat(), sass.BoolF, 0), firstResult))
+		l.define(l.compareInMachine(sass.HSET2, from, pick(l.typ.IsFloat(), sass.BoolF, 0), sass.FirstResult))
 	case from == ptx.F32 && l.typ == ptx.F32:
-		l.define(l.compareInMachine(sass.FSET, from, sass.BoolF, firstResult))
+		l.define(l.compareInMachine(sass.FSET, from, sass.BoolF, sass.FirstResult))
 	default:
 		l.define(l.b.Select(l.combine(l.comparison(from), 3), l.imm(truth(l.typ)), l.imm(0)))
 	}

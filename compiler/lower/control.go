@@ -120,12 +120,12 @@ func (l *Lowerer) trap() {
 	l.end(ir.Trap)
 }
 
-func (l *Lowerer) breakpoint() { l.machine(sass.BPT, 0, noResult, plain(l.imm(1))) }
+func (l *Lowerer) breakpoint() { l.machine(sass.BPT, 0, sass.NoResult, plain(l.imm(1))) }
 
 // nanosleep is skipped by a branch, since ptxas puts no guard on it.
 func (l *Lowerer) nanosleep() {
 	l.branchOnGuard()
-	l.machine(sass.NANOSLEEP, 0, noResult, plain(l.word(0)))
+	l.machine(sass.NANOSLEEP, 0, sass.NoResult, plain(l.word(0)))
 }
 
 func (l *Lowerer) pmevent() {
@@ -133,5 +133,5 @@ func (l *Lowerer) pmevent() {
 	if !l.has(ptx.ModMask) {
 		events = 1 << events
 	}
-	l.machine(sass.PMTRIG, 0, noResult, plain(l.imm(events&0xffff)))
+	l.machine(sass.PMTRIG, 0, sass.NoResult, plain(l.imm(events&0xffff)))
 }

@@ -8,26 +8,11 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// Masks of the destinations that a machine instruction is asked for.
-const (
-	noResult     = 0
-	firstResult  = 1
-	secondResult = 2
-	bothResults  = 3
-)
-
 // Selectors of PRMT.
 const (
 	selectLowHalves = 0x5410
 	selectLowBytes  = 0x7740
 	selectIdentity  = 0x3210
-)
-
-// Truth tables of LOP3's sources.
-const (
-	tableA = 0xf0
-	tableB = 0xcc
-	tableC = 0xaa
 )
 
 const (
@@ -89,7 +74,7 @@ func (l *Lowerer) machine(op sass.Op, mods sass.Mods, results uint8, sources ...
 
 // compute emits a SASS instruction for its first destination, which it packs if that is a pair.
 func (l *Lowerer) compute(op sass.Op, mods sass.Mods, sources ...ir.Arg) ir.Value {
-	v := l.machine(op, mods, firstResult, sources...)
+	v := l.machine(op, mods, sass.FirstResult, sources...)
 	if l.b.Inst(v).Results == 2 {
 		return l.pack(v, v+1)
 	}
@@ -225,7 +210,7 @@ func (l *Lowerer) blend(mask, a, b ir.Value) ir.Value {
 	if l.b.Type(mask) == ir.B64 {
 		return l.pack(l.blend(l.low(mask), l.low(a), l.low(b)), l.blend(l.high(mask), l.high(a), l.high(b)))
 	}
-	return l.b.Simple(sass.LOP3, 0, a, mask, b, l.imm(tableA&tableB|tableC&^tableB))
+	return l.b.Simple(sass.LOP3, 0, a, mask, b, l.imm(sass.TableA&sass.TableB|sass.TableC&^sass.TableB))
 }
 
 func (l *Lowerer) isZero(v ir.Value) ir.Value    { return l.b.Compare(ir.Equal, v, l.like(v, 0)) }

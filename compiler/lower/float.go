@@ -47,7 +47,7 @@ func (l *Lowerer) arithmeticMods() sass.Mods {
 // defineContractible gives the result of a multiplication or an addition, which may fuse with
 // the other unless it names a rounding.
 func (l *Lowerer) defineContractible(op sass.Op, a, b ir.Arg) {
-	v := l.machine(op, l.arithmeticMods(), firstResult, a, b)
+	v := l.machine(op, l.arithmeticMods(), sass.FirstResult, a, b)
 	if l.in.Round == ptx.ModNone && !l.options.NoFMA {
 		l.b.Mark(v, ir.Contract)
 	}
@@ -101,7 +101,7 @@ func (l *Lowerer) copysign() {
 func (l *Lowerer) floatMinMax(isMin bool) {
 	a, b := l.floatSource(1), l.floatSource(2)
 	if l.typ == ptx.F64 {
-		takeFirst := l.machine(sass.DSETP, pick(isMin, sass.CmpMin, sass.CmpMax), bothResults, a, b)
+		takeFirst := l.machine(sass.DSETP, pick(isMin, sass.CmpMin, sass.CmpMax), sass.BothResults, a, b)
 		v, bothNaN := l.b.Select(takeFirst, a.Value, b.Value), takeFirst+1
 		high := l.high(v)
 		l.define(l.pack(l.low(v), l.b.Select(bothNaN, l.or(high, l.imm(quietBit64>>32)), high)))

@@ -76,14 +76,14 @@ func (l *Lowerer) addWithCarry(a, b ir.Value, subtract bool) ir.Value {
 
 // addWords adds two words and a carry, which may be None.
 func (l *Lowerer) addWords(a, b, carry ir.Value) (sum, carryOut ir.Value) {
-	sum = l.machine(sass.IADD3, pick(carry != ir.None, sass.X, 0), bothResults, plain(a), plain(b), ir.Arg{}, plain(carry))
+	sum = l.machine(sass.IADD3, pick(carry != ir.None, sass.X, 0), sass.BothResults, plain(a), plain(b), ir.Arg{}, plain(carry))
 	return sum, sum + 1
 }
 
 // addSaturating adds or subtracts signed words.
 func (l *Lowerer) addSaturating(a, b ir.Value, subtract bool) ir.Value {
 	sum := l.b.Binary(pick(subtract, ir.Sub, ir.Add), a, b)
-	overflowTable := (tableA ^ tableC) & pick[uint32](subtract, tableA^tableB, tableB^tableC)
+	overflowTable := (sass.TableA ^ sass.TableC) & pick[uint32](subtract, sass.TableA^sass.TableB, sass.TableB^sass.TableC)
 	overflow := l.isNegative(l.b.Simple(sass.LOP3, 0, a, b, sum, l.imm(overflowTable)))
 	return l.b.Select(overflow, l.xor(l.signFill(a), l.imm(math.MaxInt32)), sum)
 }
@@ -127,7 +127,7 @@ func (l *Lowerer) mulHigh(a, b ir.Value, signed bool) ir.Value {
 	a0, a1, b0, b1 := l.low(a), l.high(a), l.low(b), l.high(b)
 	middle := l.add(l.mulWide(a0, b1, false), l.widen(l.mulHigh(a0, b0, false), false))
 	// The second cross product overflows the middle 64 bits into a carry.
-	cross := l.machine(sass.IMADWide, sass.U32, bothResults, plain(a1), plain(b0), plain(middle))
+	cross := l.machine(sass.IMADWide, sass.U32, sass.BothResults, plain(a1), plain(b0), plain(middle))
 	high := l.add(l.mulWide(a1, b1, false), l.pack(cross+1, l.b.Select(cross+2, l.imm(1), l.imm(0))))
 	if signed {
 		high = l.sub(l.sub(high, l.and(l.signFill(a), b)), l.and(l.signFill(b), a))
@@ -177,7 +177,7 @@ func (l *Lowerer) multiplyAddBothHalves() {
 	l.next++
 	high, carry := l.Args(next), l.carryIn()
 	addend := l.pack(l.word(3), l.value(&high[3], l.typ))
-	results := pick[uint8](next.Has(ptx.ModCC), bothResults, firstResult)
+	results := pick[uint8](next.Has(ptx.ModCC), sass.BothResults, sass.FirstResult)
 	sum := l.machine(sass.IMADWide, sass.U32|pick(carry != ir.None, sass.X, 0), results, plain(l.word(1)), plain(l.word(2)), plain(addend), plain(carry))
 	if next.Has(ptx.ModCC) {
 		carry = sum + 2

@@ -7,11 +7,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
-const (
-	// addressSlots is how many slots an address takes: base, uniform register and offset.
-	addressSlots  = 3
-	constBankSize = 64 << 10
-)
+const constBankSize = 64 << 10
 
 var (
 	loads  = [...]sass.Op{generic: sass.LD, ptx.ModGlobal: sass.LDG, ptx.ModShared: sass.LDS, ptx.ModLocal: sass.LDL}
@@ -37,7 +33,7 @@ func (l *Lowerer) access(op sass.Op, mods sass.Mods, results uint8, address ir.V
 	base := ir.FirstSource(op)
 	args := append(buffer[:0], ir.In(base, address))
 	for _, word := range data {
-		args = append(args, ir.In(base+addressSlots, word))
+		args = append(args, ir.In(base+sass.DataAfterBase, word))
 	}
 	return l.b.Machine(op, mods, results, args...)
 }
@@ -128,7 +124,7 @@ func (l *Lowerer) ld() {
 		l.loadConstant(words, bank, address, sizeMods(min(size, 8), signed))
 	} else {
 		mods, flags := l.accessMods(space)
-		appendResults(words[:0], l.b.Mark(l.access(loads[space], mods|sizeMods(size, signed), firstResult, address), flags), len(words))
+		appendResults(words[:0], l.b.Mark(l.access(loads[space], mods|sizeMods(size, signed), sass.FirstResult, address), flags), len(words))
 		l.acquire(space)
 	}
 	if len(items) == 1 && size < 4 {
@@ -141,7 +137,7 @@ func (l *Lowerer) ld() {
 // loadConstant fills words from a bank, at most two at a time.
 func (l *Lowerer) loadConstant(words []ir.Value, bank uint8, address ir.Value, size sass.Mods) {
 	for i := 0; i < len(words); i += 2 {
-		first := l.machine(sass.LDC, size, firstResult, plain(l.b.ConstBank(bank, uint32(4*i))), plain(address))
+		first := l.machine(sass.LDC, size, sass.FirstResult, plain(l.b.ConstBank(bank, uint32(4*i))), plain(address))
 		appendResults(words[:i], l.b.Mark(first, ir.Invariant), min(len(words), 2))
 	}
 }
@@ -171,7 +167,7 @@ func (l *Lowerer) st() {
 	}
 	mods, flags := l.accessMods(space)
 	l.release()
-	l.b.Mark(l.access(stores[space], mods|sizeMods(size, false), noResult, address, words...), flags)
+	l.b.Mark(l.access(stores[space], mods|sizeMods(size, false), sass.NoResult, address, words...), flags)
 }
 
 // release orders earlier accesses before this one, if the instruction asks for it.
@@ -195,25 +191,25 @@ func (l *Lowerer) awaitAccesses(invalidate bool) {
 	l.b.GuardBy = ir.Arg{}
 	defer func() { l.b.GuardBy = guard }()
 	if invalidate {
-		l.machine(sass.CCTL, sass.CacheIVAll, noResult)
+		l.machine(sass.CCTL, sass.CacheIVAll, sass.NoResult)
 	} else {
-		l.b.Mark(l.machine(sass.NOP, 0, noResult), ir.Volatile)
+		l.b.Mark(l.machine(sass.NOP, 0, sass.NoResult), ir.Volatile)
 	}
 }
 
 func (l *Lowerer) memoryBarrier(kind, scope sass.Mods) {
 	if scope == sass.ScopeSM {
-		l.machine(sass.MEMBAR, kind|sass.ScopeCTA, noResult)
+		l.machine(sass.MEMBAR, kind|sass.ScopeCTA, sass.NoResult)
 		return
 	}
 	if l.target.HasSyncUnit {
 		// ptxas adds this one in code that uses mbarriers, which have a unit of their own on sm_90.
-		l.machine(sass.MEMBAR, sass.FenceAll|sass.ScopeCTA, noResult)
+		l.machine(sass.MEMBAR, sass.FenceAll|sass.ScopeCTA, sass.NoResult)
 	}
-	l.machine(sass.MEMBAR, kind|scope, noResult)
-	l.machine(sass.ERRBAR, 0, noResult)
+	l.machine(sass.MEMBAR, kind|scope, sass.NoResult)
+	l.machine(sass.ERRBAR, 0, sass.NoResult)
 	if l.target.HasClusters {
-		l.machine(sass.CGAERRBAR, 0, noResult)
+		l.machine(sass.CGAERRBAR, 0, sass.NoResult)
 	}
 }
 
@@ -238,9 +234,11 @@ func (l *Lowerer) cacheControl() {
 	case l.has(ptx.ModL2EvictLast):
 		mode = sass.CachePML2
 	}
+	prefetches := mode == sass.CachePF1 || mode == sass.CachePF2
+	address, space := l.address(&l.args[0], l.in.Space)
 	// The other spaces are behind no cache that could be asked.
-	if address, space := l.address(&l.args[0], l.in.Space); isWide(space) || space == ptx.ModLocal && mode <= sass.CachePF2 {
-		l.access(pick(isWide(space), sass.CCTL, sass.CCTLL), mode, noResult, address)
+	if isWide(space) || space == ptx.ModLocal && prefetches {
+		l.access(pick(isWide(space), sass.CCTL, sass.CCTLL), mode, sass.NoResult, address)
 	}
 }
 

@@ -133,9 +133,9 @@ func (l *Lowerer) tensorOp(op sass.Op, mods sass.Mods, p *product) (d fragment) 
 		slot++
 	}
 	if p.metadata != ir.None {
-		args, mods = append(args, ir.In(slot, p.metadata), ir.In(slot+1, p.chosen)), mods|sass.Sparse
+		args, mods = append(args, ir.In(sass.MMAMetadata, p.metadata), ir.In(sass.MMASelector, p.chosen)), mods|sass.Sparse
 	}
-	first := l.b.Mark(l.b.Machine(op, mods|machineShape(p.m, p.k), firstResult, args...), ir.Aligned)
+	first := l.b.Mark(l.b.Machine(op, mods|machineShape(p.m, p.k), sass.FirstResult, args...), ir.Aligned)
 	d.size = len(appendResults(d.words[:0], first, p.c.size))
 	return d
 }
@@ -256,7 +256,7 @@ func (l *Lowerer) quadVector(f *fragment, quad, index ir.Value, whole bool) (vec
 
 func (l *Lowerer) loadMatrices(address ir.Value, count int, transpose bool) (f fragment) {
 	mods := pick(count == 4, sass.Matrix4, pick(count == 2, sass.Matrix2, sass.Matrix1)) | pick(transpose, sass.Transpose, 0)
-	f.size = len(appendResults(f.words[:0], l.b.Mark(l.access(sass.LDSM, mods, firstResult, address), ir.Aligned), count))
+	f.size = len(appendResults(f.words[:0], l.b.Mark(l.access(sass.LDSM, mods, sass.FirstResult, address), ir.Aligned), count))
 	return f
 }
 

@@ -198,11 +198,11 @@ func scalarType(o *ptx.Operand, declared *ptx.Variable) ptx.Type {
 }
 
 func (l *Lowerer) loadWord(local ir.Value, index int) ir.Value {
-	return l.access(sass.LDL, 0, firstResult, l.offset(local, int64(4*index)))
+	return l.access(sass.LDL, 0, sass.FirstResult, l.offset(local, int64(4*index)))
 }
 
 func (l *Lowerer) storeWord(local ir.Value, index int, word ir.Value) {
-	l.access(sass.STL, 0, noResult, l.offset(local, int64(4*index)), word)
+	l.access(sass.STL, 0, sass.NoResult, l.offset(local, int64(4*index)), word)
 }
 
 // startDynamicStack gives a body that uses alloca a stack pointer of its own, which its return forgets.

@@ -113,7 +113,7 @@ func (l *Lowerer) videoPacked() {
 	}
 	if l.in.Op == ptx.OpVabsdiff4 && written == 0xf && aSigned == bSigned && (!signed || !l.has(ptx.ModSat)) {
 		addend := pick(l.has(ptx.ModAdd), result, l.imm(0))
-		l.define(l.b.Simple(sass.VABSDIFF4, pick(aSigned, sass.S8, sass.U8)|l.modIf(ptx.ModAdd, sass.Alt), a, b, addend))
+		l.define(l.b.Simple(sass.VABSDIFF4, pick(aSigned, sass.S8, sass.U8)|l.modIf(ptx.ModAdd, sass.Accumulate), a, b, addend))
 		return
 	}
 	for lane := range lanes {

@@ -117,7 +117,7 @@ func (l *Lowerer) loadTiles(t *tiling) (f fragment) {
 		line, element := t.origin(i)
 		if t.movesWholeQuarters() {
 			size := t.quarter * t.bits / 8
-			first := l.access(loads[t.space], sizeMods(size, false), firstResult, l.at(t, start, line, element))
+			first := l.access(loads[t.space], sizeMods(size, false), sass.FirstResult, l.at(t, start, line, element))
 			if !t.contiguous {
 				first = l.transpose(first)
 			}
@@ -126,7 +126,7 @@ func (l *Lowerer) loadTiles(t *tiling) (f fragment) {
 		}
 		var bytes [4]ir.Value
 		for j := range t.quarter {
-			bytes[j] = l.access(loads[t.space], sizeMods(t.bits/8, false), firstResult, l.at(t, start, line, element+j))
+			bytes[j] = l.access(loads[t.space], sizeMods(t.bits/8, false), sass.FirstResult, l.at(t, start, line, element+j))
 			f.size = len(appendResults(f.words[:f.size], bytes[j], t.bits/32))
 		}
 		if t.bits == 8 {
@@ -170,7 +170,7 @@ func (l *Lowerer) wmmaStore() {
 			words[0] = l.transpose(words[0])
 		}
 		for j := range accesses {
-			l.access(stores[t.space], sizeMods(size, false), noResult, l.at(&t, start, line, element+j), words[:size/4]...)
+			l.access(stores[t.space], sizeMods(size, false), sass.NoResult, l.at(&t, start, line, element+j), words[:size/4]...)
 			words = words[size/4:]
 		}
 	}

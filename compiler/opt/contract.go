@@ -76,7 +76,7 @@ func (o *Optimizer) fuse(add ir.Value, term, addend ir.Arg) {
 	factors := o.Args(o.productOf(add, term))
 	x, y := factors[0], factors[1]
 	x.Flags ^= term.Flags & sass.Neg
-	addend.Slot = y.Slot + 1
+	addend.Slot = sass.FMAAddend
 	in := o.Inst(add)
 	in.Op = ir.MachineOp(fusions[in.Op.Sass()].fused)
 	in.Flags = 0

@@ -82,13 +82,6 @@ func shiftedLayout(op ir.Op, x ir.Value, bytes uint8) (l layout) {
 	return l
 }
 
-// The slots of PRMT.
-const (
-	prmtLow = 1 + iota
-	prmtSelector
-	prmtHigh
-)
-
 // PRMT's selector has a nibble for each byte of the result, with these fields.
 const (
 	nibbleIndex = 0b0011 // which byte
@@ -97,22 +90,22 @@ const (
 )
 
 func (o *Optimizer) permutedLayout(v ir.Value) (l layout, ok bool) {
-	var slots [prmtHigh + 1]ir.Value // None for zero
+	var slots [sass.PRMTHigh + 1]ir.Value // None for zero
 	for _, a := range o.Args(v) {
-		if a.Slot <= prmtHigh && !o.IsConst(a.Value, 0) {
+		if a.Slot <= sass.PRMTHigh && !o.IsConst(a.Value, 0) {
 			slots[a.Slot] = a.Value
 		}
 	}
-	selector, ok := o.ConstOf(slots[prmtSelector])
+	selector, ok := o.ConstOf(slots[sass.PRMTSelector])
 	// With a mode, the selector means something else.
-	if o.Inst(v).Mods() != 0 || !ok && slots[prmtSelector] != ir.None {
+	if o.Inst(v).Mods() != 0 || !ok && slots[sass.PRMTSelector] != ir.None {
 		return l, false
 	}
 	for i := range l {
 		nibble := uint8(selector >> (4 * i))
-		source := slots[prmtLow]
+		source := slots[sass.PRMTLow]
 		if nibble&nibbleHigh != 0 {
-			source = slots[prmtHigh]
+			source = slots[sass.PRMTHigh]
 		}
 		if source != ir.None {
 			l[i] = byteSource{value: source, index: nibble & nibbleIndex, sign: nibble&nibbleSign != 0}
@@ -300,17 +293,16 @@ func (l *layout) half(i int) (word ir.Value, high, ok bool) {
 // foldPackedConversions converts two floats to a pair of halves with one instruction:
 // the low halves of F2FP(_, x) and F2FP(_, y) => F2FP(y, x).
 func (o *Optimizer) foldPackedConversions(l layout) ir.Value {
-	const highSlot, lowSlot = 1, 2
 	var sources [2]ir.Arg
 	for i := range sources {
 		word, high, ok := l.half(2 * i)
 		in := o.Inst(word)
 		if !ok || high || !in.Op.Is(sass.F2FP) || in.Mods().Mode() != sass.PackAB || in.Mods().Bytes() != 2 ||
-			in.Aux != o.Inst(l[0].value).Aux || o.SlotArg(word, lowSlot) == nil {
+			in.Aux != o.Inst(l[0].value).Aux || o.SlotArg(word, sass.F2FPLow) == nil {
 			return ir.None
 		}
-		sources[i] = *o.SlotArg(word, lowSlot)
+		sources[i] = *o.SlotArg(word, sass.F2FPLow)
 	}
-	sources[1].Slot = highSlot
-	return o.simplifyLast(o.Machine(sass.F2FP, o.Inst(l[0].value).Mods(), 1, sources[1], sources[0]))
+	sources[1].Slot = sass.F2FPHigh
+	return o.simplifyLast(o.Machine(sass.F2FP, o.Inst(l[0].value).Mods(), sass.FirstResult, sources[1], sources[0]))
 }

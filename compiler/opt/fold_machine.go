@@ -152,7 +152,7 @@ func (o *Optimizer) absorbByteSelect(a *ir.Arg, size int, allowed sass.OperandFl
 
 // foldConstantLoad turns a load of words from a known place into operands, and reports whether it did.
 func (o *Optimizer) foldConstantLoad(v ir.Value) bool {
-	in, index := *o.Inst(v), o.SlotArg(v, ldcIndex)
+	in, index := *o.Inst(v), o.SlotArg(v, sass.LDCIndex)
 	if index == nil || o.Op(index.Value) != ir.Const || in.Mods().Bytes() < wordBytes {
 		return false
 	}

@@ -72,7 +72,7 @@ func (o *Optimizer) eachAddress(v ir.Value, t ir.Type, visit func(v ir.Value, ar
 		a := o.Args(v)[i]
 		slot := int(a.Slot)
 		if op.Is(sass.LDC) {
-			if slot == ldcIndex && t == ir.B32 {
+			if slot == sass.LDCIndex && t == ir.B32 {
 				visit(v, i)
 			}
 			continue
@@ -85,7 +85,7 @@ func (o *Optimizer) eachAddress(v ir.Value, t ir.Type, visit func(v ir.Value, ar
 }
 
 func isBaseWithOffset(info *sass.Info, slot int) bool {
-	offset := slot + ir.OffsetAfterBase
+	offset := slot + sass.OffsetAfterBase
 	return offset < len(info.Slots) && info.Slots[slot].Role == sass.RoleBase && info.Slots[offset].Role == sass.RoleOffset
 }
 
@@ -243,7 +243,7 @@ func (o *Optimizer) useSplit(v ir.Value, arg int) {
 		o.useSplitIndex(v, s)
 		return
 	}
-	offsetSlot := int(address.Slot) + ir.OffsetAfterBase
+	offsetSlot := int(address.Slot) + sass.OffsetAfterBase
 	if old := o.SlotArg(v, offsetSlot); old != nil {
 		s.offset += ir.B32.Signed(o.Inst(old.Value).Aux)
 	}
@@ -252,7 +252,8 @@ func (o *Optimizer) useSplit(v ir.Value, arg int) {
 		return
 	}
 	// A copy that fills with zeros keeps a count in the low bits of its address.
-	if mods := o.Inst(v).Mods(); mods.Has(sass.ZFill) && s.offset%int64(mods.Bytes()) != 0 {
+	mods := o.Inst(v).Mods()
+	if o.Op(v).Is(sass.LDGSTS) && mods.Has(sass.ZFill) && s.offset%int64(mods.Bytes()) != 0 {
 		return
 	}
 	if s.base == ir.None {
@@ -264,12 +265,6 @@ func (o *Optimizer) useSplit(v ir.Value, arg int) {
 	o.Args(v)[arg].Value = s.base
 	o.SetSlot(v, ir.In(offsetSlot, o.Const32(uint32(s.offset))))
 }
-
-// The slots of LDC.
-const (
-	ldcConstant = 1 + iota
-	ldcIndex
-)
 
 // maxConstantOffset bounds the offset in a constant operand that an index is added to.
 const maxConstantOffset = 1 << 15
@@ -286,7 +281,7 @@ func (o *Optimizer) useSplitIndex(v ir.Value, s split) {
 	offset := int64(start) + s.offset
 	aligned := s.offset%int64(o.Inst(v).Mods().Bytes()) == 0
 	if s.base != ir.None && s.offset > 0 && offset < maxConstantOffset && aligned {
-		o.SetSlot(v, ir.In(ldcConstant, o.ConstBank(bank, uint32(offset))))
-		o.SetSlot(v, ir.In(ldcIndex, s.base))
+		o.SetSlot(v, ir.In(sass.LDCConstant, o.ConstBank(bank, uint32(offset))))
+		o.SetSlot(v, ir.In(sass.LDCIndex, s.base))
 	}
 }

@@ -22,7 +22,10 @@
 // p and q are predicates, and x, y and z are any values.
 package opt
 
-import "github.com/rules-cubin/rules_cubin/compiler/ir"
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+)
 
 // Optimizer runs the passes on one function at a time. Its memory is reused from function to function.
 type Optimizer struct {
@@ -85,7 +88,7 @@ func other[T comparable](a, b, x T) T {
 
 // addressOffset returns the immediate offset in the address of a load or a store.
 func (o *Optimizer) addressOffset(v ir.Value) int32 {
-	if offset := o.SlotArg(v, ir.FirstSource(o.Op(v).Sass())+ir.OffsetAfterBase); offset != nil {
+	if offset := o.SlotArg(v, ir.FirstSource(o.Op(v).Sass())+sass.OffsetAfterBase); offset != nil {
 		return int32(o.Inst(offset.Value).Aux)
 	}
 	return 0

@@ -177,7 +177,7 @@ func (o *Optimizer) specialize(v ir.Value) {
 		op = space.load
 	}
 	// These instructions have no modifier for an order, so only the flag keeps the access in place.
-	if in.Mods().Order() >= sass.Strong {
+	if in.Mods().IsStrong() {
 		o.Mark(v, ir.Volatile)
 	}
 	o.Line = in.Line

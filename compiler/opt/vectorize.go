@@ -91,7 +91,7 @@ func (o *Optimizer) vectorizeSpace(space windowSpace) (merged bool) {
 // runMayCross reports whether plain accesses with the given opcode may move across v.
 func (o *Optimizer) runMayCross(access sass.Op, v ir.Value) bool {
 	in := o.Inst(v)
-	if !in.Op.IsMachine() || in.Flags&ir.Volatile != 0 || in.Mods().Order() >= sass.Strong {
+	if !in.Op.IsMachine() || in.Flags&ir.Volatile != 0 || in.Mods().IsStrong() {
 		return false
 	}
 	space := in.Op.Sass().Info().Space
@@ -120,7 +120,6 @@ func extendsStoreRun(run []wordAccess, a wordAccess) bool {
 // wordAccessOf describes a load or a store, and reports whether it may be merged:
 // it moves whole words, has no modifier but its size, and its address is only a register and an offset.
 func (o *Optimizer) wordAccessOf(v ir.Value, index int32) (wordAccess, bool) {
-	const uniformAfterBase = 1 // the distance to the slot of an address's uniform register
 	in := o.Inst(v)
 	slot, base := ir.FirstSource(in.Op.Sass()), o.Args(v)[0]
 	a := wordAccess{
@@ -128,7 +127,7 @@ func (o *Optimizer) wordAccessOf(v ir.Value, index int32) (wordAccess, bool) {
 		offset: o.addressOffset(v), words: int32(in.Mods().Bytes() / wordBytes),
 	}
 	plain := in.Flags&ir.Volatile == 0 && in.Mods()&^sass.TypeMask == 0
-	simpleAddress := base == ir.In(slot, base.Value) && o.SlotArg(v, slot+uniformAfterBase) == nil
+	simpleAddress := base == ir.In(slot, base.Value) && o.SlotArg(v, slot+sass.UniformAfterBase) == nil
 	return a, a.words > 0 && plain && simpleAddress
 }
 
@@ -166,12 +165,9 @@ func (o *Optimizer) mergeablePrefix(run []wordAccess) int {
 	return n
 }
 
-// storeData is the slot of what a store writes.
-const storeData = ir.OffsetAfterBase + 1
-
 func (o *Optimizer) storedWord(store ir.Value, word int) ir.Value {
 	data := o.Args(store)
-	data = data[slices.IndexFunc(data, func(a ir.Arg) bool { return a.Slot == storeData }):]
+	data = data[slices.IndexFunc(data, func(a ir.Arg) bool { return a.Slot == sass.DataAfterBase }):]
 	return data[min(word, ir.TupleLength(data)-1)].Value // one zero may stand for all
 }
 
@@ -183,7 +179,7 @@ func (o *Optimizer) mergeAccesses(parts []wordAccess) {
 	at := first.index
 	words := int32(0)
 	offset := o.Const32(uint32(first.offset))
-	args := append(o.operands[:0], ir.In(slot, first.base), ir.In(slot+ir.OffsetAfterBase, offset))
+	args := append(o.operands[:0], ir.In(slot, first.base), ir.In(slot+sass.OffsetAfterBase, offset))
 	for _, part := range parts {
 		words += part.words
 		if op.Has(sass.MayLoad) {
@@ -192,7 +188,7 @@ func (o *Optimizer) mergeAccesses(parts []wordAccess) {
 		}
 		at = max(at, part.index)
 		for word := range int(part.words) {
-			args = append(args, ir.In(storeData, o.storedWord(code[part.index], word)))
+			args = append(args, ir.In(sass.DataAfterBase, o.storedWord(code[part.index], word)))
 		}
 	}
 	if first.guard.Value != ir.None {
@@ -202,7 +198,7 @@ func (o *Optimizer) mergeAccesses(parts []wordAccess) {
 	if words == 2 {
 		mods = sass.B64
 	}
-	wide := o.NewMachine(op, mods, 1, args...)
+	wide := o.NewMachine(op, mods, sass.FirstResult, args...)
 	o.operands = args
 	o.Inst(wide).Line = o.Inst(code[at]).Line
 	o.SetBlock(wide, o.Block)

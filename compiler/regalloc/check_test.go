@@ -35,13 +35,13 @@ func allocate(t *testing.T) *allocated {
 	a.EmitWords(ir.Call, 0, 0)
 	test := a.Simple(sass.FSETP, sass.CmpLT, a.Get(x), a.kept)
 	a.temporary = a.Simple(sass.FMUL, 0, a.Get(x), a.Get(x))
-	a.updated = a.Machine(sass.FADD, 0, 1, ir.In(1, a.temporary), ir.In(2, a.temporary),
+	a.updated = a.Machine(sass.FADD, 0, sass.FirstResult, ir.In(1, a.temporary), ir.In(2, a.temporary),
 		ir.Arg{Value: a.Get(x), Slot: ir.SlotTied}, ir.Arg{Value: test, Slot: ir.SlotGuard})
 	a.Set(x, a.updated)
 	a.Branch(test, loop, exit, 0)
 
 	a.Block = exit
-	a.sum = a.Machine(sass.DADD, 0, 1, ir.In(1, a.low), ir.In(1, a.high))
+	a.sum = a.Machine(sass.DADD, 0, sass.FirstResult, ir.In(1, a.low), ir.In(1, a.high))
 	a.End(ir.Exit)
 	a.Finish()
 	a.SplitCriticalEdges()

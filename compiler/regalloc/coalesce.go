@@ -225,7 +225,6 @@ func (a *Allocator) mergeCopies(b ir.BlockID) {
 // mergeAccumulators lets a sum in a loop stay in place. That saves no move, but one unbroken life
 // is easier to fit than a chain of short ones.
 func (a *Allocator) mergeAccumulators(b ir.BlockID) {
-	const addendSlot = 3
 	f := a.f
 	if f.Depth(b) == 0 {
 		return
@@ -234,7 +233,7 @@ func (a *Allocator) mergeAccumulators(b ir.BlockID) {
 		if op := f.Op(v); !op.Is(sass.FFMA) && !op.Is(sass.DFMA) && !op.Is(sass.HMMA) && !op.Is(sass.IMMA) {
 			continue
 		}
-		addend := f.SlotArg(v, addendSlot)
+		addend := f.SlotArg(v, sass.FMAAddend) // which is sass.MMAAddend too
 		if addend == nil {
 			continue
 		}

@@ -33,19 +33,18 @@ func (a *Allocator) packable(v ir.Value) bool {
 
 // pack stores the predicate v in the block's current word.
 func (a *Allocator) pack(v ir.Value) {
-	const selectA, selectB, selectIf, addA, addB = 1, 2, 3, 3, 4
 	f := a.f
 	bit := a.nextBit
 	a.nextBit = (bit + 1) % bitsPerWord
 	mask := f.Const32(1 << bit)
 	var word ir.Value
 	if bit == 0 {
-		word = f.NewMachine(sass.SEL, 0, 1,
-			ir.In(selectA, f.Const32(0)), ir.In(selectB, mask), ir.In(selectIf, v).With(sass.Not))
+		word = f.NewMachine(sass.SEL, 0, sass.FirstResult,
+			ir.In(sass.SelectA, f.Const32(0)), ir.In(sass.SelectB, mask), ir.In(sass.SelectIf, v).With(sass.Not))
 		a.packedWords = append(a.packedWords, word)
 	} else {
 		latest := &a.packedWords[len(a.packedWords)-1]
-		word = f.NewMachine(sass.IADD3, 0, 1, ir.In(addA, *latest), ir.In(addB, mask),
+		word = f.NewMachine(sass.IADD3, 0, sass.FirstResult, ir.In(sass.IADD3A, *latest), ir.In(sass.IADD3B, mask),
 			ir.Arg{Value: *latest, Slot: ir.SlotTied}, ir.Arg{Value: v, Slot: ir.SlotGuard})
 		*latest = word
 	}
@@ -56,11 +55,11 @@ func (a *Allocator) pack(v ir.Value) {
 
 // unpack returns a new predicate with the value of v.
 func (a *Allocator) unpack(v ir.Value) ir.Value {
-	const logicA, logicB, logicTable, and, predicateResult = 2, 3, 5, 0xf0 & 0xcc, 0b10
 	f := a.f
 	home := a.values[v].packedBit
-	p := f.NewMachine(sass.LOP3, 0, predicateResult,
-		ir.In(logicA, a.packedWords[home.word]), ir.In(logicB, f.Const32(1<<home.bit)), ir.In(logicTable, f.Const32(and)))
+	p := f.NewMachine(sass.LOP3, 0, sass.SecondResult,
+		ir.In(sass.LogicA, a.packedWords[home.word]), ir.In(sass.LogicB, f.Const32(1<<home.bit)),
+		ir.In(sass.LogicTable, f.Const32(sass.TableA&sass.TableB)))
 	f.SetBlock(p, a.block)
 	a.code = append(a.code, p)
 	return p

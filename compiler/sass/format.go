@@ -81,7 +81,7 @@ func (s Syntax) Append(b []byte, in *Inst, index int) []byte {
 
 // imadAlias returns the suffix by which nvdisasm marks a multiplication that is none.
 func imadAlias(in *Inst) string {
-	a, b, c := in.Args[1], in.Args[2], in.Args[3]
+	a, b, c := in.Args[IMADA], in.Args[IMADB], in.Args[IMADAddend]
 	if in.Op != IMAD || in.Mods.Has(X) || b.Kind == KindUR || c.Kind == KindUR {
 		return ""
 	}

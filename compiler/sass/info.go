@@ -104,8 +104,8 @@ const (
 // Reuse returns the port's bit in Control.Reuse.
 func (p Port) Reuse() uint8 { return 1 << p >> 1 }
 
-// OpFlags are an operation's properties.
-type OpFlags uint16
+// OpFlags are an operation's properties. Passes ask for these, and the order of the Op constants means nothing.
+type OpFlags uint32
 
 // The properties.
 const (
@@ -113,10 +113,34 @@ const (
 	MayStore
 	SideEffects // must run even if nothing reads its results
 	Convergent  // depends on which lanes run it together
-	Branch      // may continue elsewhere than at the next instruction
-	Commutative // the first two sources may be swapped
+	Branch      // may continue elsewhere than at the next instruction, and so ends a block
+	Steers      // decides when or where lanes run: a branch, a barrier of any kind, a wait, a trap or a trigger
+	Regroups    // other lanes may run with this one afterwards
+	Pinned      // its place among its neighbours matters, so no instruction moves across it
 	UniformPath // runs once per warp, and its guard is a UP
+
+	PlainAccess // a load or a store of Mods.Bytes() consecutive bytes for each lane
+	descriptor  // its address may come with the global memory descriptor; see Op.TakesDescriptor
+
+	// The format of the sources, unless they are integers or the modifiers decide.
+
+	ReadsF32
+	ReadsF64
+	ReadsHalves
+	Converts // from the type Mods.From() to Mods.Type()
+
+	// How the sources may change places.
+
+	Commutative      // the first two may be swapped
+	CommutesMirrored // the same, if the comparison is mirrored
+	CommutesNegated  // the same, if the predicate after them is negated
+	CommutesAll      // any of three may be swapped, in LOP3 if the truth table follows
 )
+
+// TakesDescriptor reports whether the operation's address needs the global memory descriptor.
+func (op Op) TakesDescriptor(m Mods) bool {
+	return op.Has(descriptor) && !m.Has(UniformBase) && !m.ComparesFirst()
+}
 
 // Space is the memory that an operation reaches.
 type Space uint8
@@ -187,7 +211,7 @@ func (op Op) Class(m Mods) Class {
 	switch {
 	case class == ClassFP16 && m.Type() == F32:
 		return ClassFP16F32
-	case op == HFMA2 && m.Has(Alt):
+	case op == HFMA2 && m.Has(OnMMAPipe):
 		return ClassFP16MMA
 	case class == ClassMMALarge:
 		return mmaClass(op, m)

@@ -29,7 +29,7 @@ func (in *Inst) NeverRuns() bool {
 
 // Target returns the instruction index that the instruction names, if it names one.
 func (in *Inst) Target() (int, bool) {
-	for _, a := range in.Args[:2] {
+	for _, a := range in.Args[:TargetSlots] {
 		if a.Kind == KindTarget {
 			return int(int32(a.Value)), true
 		}
@@ -229,8 +229,7 @@ func Terminate(insts []Inst) []Inst {
 	for end > 0 && insts[end-1].Op == NOP {
 		end--
 	}
-	closed := end > 0 && insts[end-1].Op == BRA && !insts[end-1].Guarded() && insts[end-1].Args[0] == Target(end-1)
-	if !closed {
+	if end == 0 || !insts[end-1].spinsAt(end-1) {
 		insts = append(insts, Inst{Op: BRA, Args: [MaxArgs]Operand{Target(len(insts))}})
 		end = len(insts)
 	}
@@ -241,4 +240,9 @@ func Terminate(insts []Inst) []Inst {
 		insts = append(insts, Inst{Op: NOP})
 	}
 	return insts
+}
+
+// spinsAt reports whether the instruction, at the given index, always branches to itself.
+func (in *Inst) spinsAt(index int) bool {
+	return in.Op == BRA && !in.Guarded() && in.Args[BRATarget] == Target(index)
 }

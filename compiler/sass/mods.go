@@ -3,6 +3,9 @@ package sass
 // Mods holds an instruction's modifiers, independent of target and operation. Constants of
 // different fields combine with |, and zero is an operation's plain form. A field is read by its
 // method and compared with the constants: m.Round() == RoundZ.
+//
+// A new choice among an operation's functions is a mode. A new flag of one family of operations takes
+// one of the bits own0 to own2, and only a flag that many families share needs a bit of its own.
 type Mods uint64
 
 const (
@@ -13,11 +16,11 @@ const (
 	cmpShift      = 17
 	boolShift     = 22
 	modeShift     = 24
-	orderShift    = 31
-	scopeShift    = 33
-	evictShift    = 36
-	prefetchShift = 39
-	flagShift     = 41
+	orderShift    = 32
+	scopeShift    = 34
+	evictShift    = 37
+	prefetchShift = 40
+	flagShift     = 42
 )
 
 // The masks of the fields.
@@ -28,7 +31,7 @@ const (
 	FromBMask    Mods = 31 << fromBShift
 	CmpMask      Mods = 31 << cmpShift
 	BoolMask     Mods = 3 << boolShift
-	ModeMask     Mods = 127 << modeShift
+	ModeMask     Mods = 255 << modeShift
 	OrderMask    Mods = 3 << orderShift
 	ScopeMask    Mods = 7 << scopeShift
 	EvictMask    Mods = 7 << evictShift
@@ -268,34 +271,62 @@ const (
 	Prefetch256
 )
 
-// Single flags.
+// Flags that mean the same in every operation that has them.
 const (
-	FTZ      Mods = 1 << (iota + flagShift)
-	FMZ           // FTZ, and zero times anything is zero
-	Sat           // clamp to [0, 1], or to the integer type
-	Relu          // clamp at zero
-	NaN           // minimum and maximum return NaN if either source is
-	XorSign       // minimum and maximum take the product of the signs
-	NTZ           // F2I: NaN gives zero
-	BoolF         // FSET and HSET2 give 1.0 for true
-	X             // uses the carry sources; ISETP.EX
-	Hi            // SHF and LEA give the high word
-	Right         // SHF shifts right
-	Wrap          // SHF, BMSK and SGXT take counts modulo the width
-	SX32          // LEA.HI: the high word is a's sign
-	ShiftAmt      // FLO.SH
-	// Alt selects a variant that the operation's comment describes.
-	Alt
-	Transpose // LDSM and STSM
-	Sparse    // HMMA and IMMA
-	Bypass    // LDGSTS skips L1
-	ZFill     // LDGSTS: the low bits of the global address count trailing bytes to zero
+	FTZ     Mods = 1 << (iota + flagShift)
+	FMZ          // FTZ, and zero times anything is zero
+	Sat          // clamp to [0, 1], or to the integer type
+	Relu         // clamp at zero
+	NaN          // minimum and maximum return NaN if either source is
+	XorSign      // minimum and maximum take the product of the signs
+	X            // uses the carry sources; ISETP.EX
+	Hi           // SHF and LEA give the high word
 	// UniformBase makes the uniform slot of a global or generic address a 64-bit addend in place
 	// of the descriptor.
 	UniformBase
-	Base32   // with UniformBase: the base register is an unsigned 32-bit offset
-	Absolute // CALL and RET
-	OptOut   // SYNCSArrive: arrive_drop
+	Base32 // with UniformBase: the base register is an unsigned 32-bit offset
+
+	// Each family of operations gives these bits its own names, below.
+	own0
+	own1
+	own2
+
+	// firstFreeFlag is the lowest bit that nothing uses.
+	firstFreeFlag
+)
+
+// Flags of one family of operations. Other families use the same bits, so look at the operation before testing one.
+// ownFlags lists the operations of each.
+const (
+	NTZ        = own0 // F2I and F2IP: NaN gives zero
+	BoolF      = own0 // FSET and HSET2 give 1.0 for true
+	BothHalves = own2 // HSETP2.H_AND: p holds if the comparison does in both halves
+	OnMMAPipe  = own2 // HFMA2.MMA
+
+	Right      = own0 // SHF shifts right
+	Wrap       = own1 // SHF, BMSK and SGXT take counts modulo the width
+	SX32       = own0 // LEA.HI: the high word is a's sign
+	ShiftAmt   = own0 // FLO.SH
+	PredAnd    = own2 // LOP3.PAND
+	Accumulate = own2 // VABSDIFF4.ACC adds the four differences to c
+	OrLanes    = own2 // R2UR.OR
+
+	Transpose       = own0 // LDSM and STSM
+	Sparse          = own0 // HMMA and IMMA
+	Bypass          = own0 // LDGSTS skips L1
+	ZFill           = own1 // LDGSTS: the low bits of the global address count trailing bytes to zero
+	ShownDescriptor = own2 // global and generic accesses on sm_8x: nvdisasm prints the descriptor
+	GlobalView      = own2 // FENCE.VIEW.ASYNC.G in place of .S
+
+	OptOut     = own0 // SYNCSArrive: arrive_drop
+	ReturnMask = own1 // SYNCSArrive.TMASK: the result's low word is the mask of the lanes that arrived
+	NoReturn   = own2 // SYNCSArrive.RED
+	TryWait    = own2 // SYNCSPhase
+
+	Absolute     = own0 // CALL and RET
+	Clear        = own2 // BMOV empties the barrier that it reads
+	BlocksAtOnce = own2 // BAR without .DEFER_BLOCKING
+	Interrupt    = own2 // BPT.INT in place of .TRAP
 )
 
 // Has reports whether any of the given flags is set.
@@ -324,6 +355,24 @@ func (m Mods) Mode() Mods { return m & ModeMask }
 
 // Order returns the memory ordering field.
 func (m Mods) Order() Mods { return m & OrderMask }
+
+// IsStrong reports whether an access is ordered with those of other threads.
+func (m Mods) IsStrong() bool { return m.Order() == Strong || m.Order() == MMIO }
+
+// ComparesFirst reports whether an atomic stores only if it finds an expected value.
+func (m Mods) ComparesFirst() bool {
+	mode := m.Mode()
+	return mode == AtomCAS || mode == AtomCAST || mode == AtomCASTSpin
+}
+
+// Reduces reports whether an atomic combines the old value with its data, as RED can.
+func (m Mods) Reduces() bool {
+	switch m.Mode() {
+	case AtomAdd, AtomMin, AtomMax, AtomInc, AtomDec, AtomAnd, AtomOr, AtomXor:
+		return true
+	}
+	return false
+}
 
 // Scope returns the scope field.
 func (m Mods) Scope() Mods { return m & ScopeMask }

@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// This file spells modifiers without regard to an operation or a target, for the text of the IR.
+// This file spells modifiers without regard to a target, for the text of the IR.
 // Each name stands for one value of one field, so a few differ from those in listings.
 
 type modName struct {
@@ -31,9 +31,10 @@ func flagNames(first Mods, names string) (list []modName) {
 	return list
 }
 
-// modNames is in the order in which the modifiers are written.
-var modNames = sync.OnceValue(func() []modName {
-	const types = "U8 S8 U16 S16 U32 S32 U64 S64 B128 F16 BF16 TF32 F32 F64 F16x2 BF16x2 U16x2 S16x2 U4 S4 U2 S2 E4M3 E5M2"
+// commonModNames is in the order in which the modifiers are written.
+var commonModNames = sync.OnceValue(func() []modName {
+	const types = "U8 S8 U16 S16 U32 S32 U64 S64 B128 F16 BF16 TF32 F32 F64 " +
+		"F16x2 BF16x2 U16x2 S16x2 U4 S4 U2 S2 E4M3 E5M2"
 	return slices.Concat(
 		fieldNames(ModeMask, MufuCos, "", "COS SIN EX2 LG2 RCP RSQ RCP64H RSQ64H SQRT TANH"),
 		fieldNames(ModeMask, AtomAdd, "", "ADD MIN MAX INC DEC BITAND BITOR BITXOR EXCH CAS CAST CASTSPIN ARRIVE POPCINC"),
@@ -63,15 +64,58 @@ var modNames = sync.OnceValue(func() []modName {
 		fieldNames(ScopeMask, ScopeCTA, "", "CTA SM GPU VC SYS"),
 		fieldNames(EvictMask, EvictFirst, "", "EF EL LU EU NA"),
 		fieldNames(PrefetchMask, Prefetch64, "LTC", "64B 128B 256B"),
-		flagNames(FTZ, "FTZ FMZ SAT RELU NAN XORSIGN NTZ BF X HI R W SX32 SH ALT"),
-		flagNames(Transpose, "TRANS SP BYPASS ZFILL UBASE BASE32 ABS OPTOUT"),
+		flagNames(FTZ, "FTZ FMZ SAT RELU NAN XORSIGN X HI UBASE BASE32"),
 	)
 })
 
-// Text returns the modifiers as suffixes, such as ".LT.U32". Bits that have no name come last, in hexadecimal.
-func (m Mods) Text() string {
+// ownFlags names the flags whose meaning depends on the operation. A uniform twin has those of its vector operation.
+var ownFlags = []struct {
+	flag Mods
+	name string
+	ops  []Op
+}{
+	{NTZ, "NTZ", []Op{F2I, F2IP}},
+	{BoolF, "BF", []Op{FSET, HSET2}},
+	{BothHalves, "H_AND", []Op{HSETP2}},
+	{OnMMAPipe, "MMA", []Op{HFMA2}},
+	{Right, "R", []Op{SHF}},
+	{Wrap, "W", []Op{SHF, BMSK, SGXT}},
+	{SX32, "SX32", []Op{LEA}},
+	{ShiftAmt, "SH", []Op{FLO}},
+	{PredAnd, "PAND", []Op{LOP3}},
+	{Accumulate, "ACC", []Op{VABSDIFF4}},
+	{OrLanes, "ORLANES", []Op{R2UR}},
+	{Transpose, "TRANS", []Op{LDSM, STSM}},
+	{Sparse, "SP", []Op{HMMA, IMMA}},
+	{Bypass, "BYPASS", []Op{LDGSTS}},
+	{ZFill, "ZFILL", []Op{LDGSTS}},
+	{ShownDescriptor, "DESC", []Op{LD, LDG, ST, STG, ATOM, ATOMG, RED, LDGSTS}},
+	{GlobalView, "G", []Op{FENCE}},
+	{OptOut, "OPTOUT", []Op{SYNCSArrive}},
+	{ReturnMask, "TMASK", []Op{SYNCSArrive}},
+	{NoReturn, "RED", []Op{SYNCSArrive}},
+	{TryWait, "TRYWAIT", []Op{SYNCSPhase}},
+	{Absolute, "ABS", []Op{CALL, RET}},
+	{Clear, "CLEAR", []Op{BMOV}},
+	{BlocksAtOnce, "BLOCKING", []Op{BAR}},
+	{Interrupt, "INT", []Op{BPT}},
+}
+
+// modNames returns the names that the operation's modifiers may have.
+func (op Op) modNames() []modName {
+	names := slices.Clip(commonModNames())
+	for _, own := range ownFlags {
+		if slices.Contains(own.ops, op.Vector()) {
+			names = append(names, modName{own.flag, own.flag, own.name})
+		}
+	}
+	return names
+}
+
+// ModsText returns modifiers as suffixes, such as ".LT.U32". Bits that have no name come last, in hexadecimal.
+func (op Op) ModsText(m Mods) string {
 	var text strings.Builder
-	for _, known := range modNames() {
+	for _, known := range op.modNames() {
 		if m&known.mask == known.mods {
 			text.WriteString("." + known.name)
 			m &^= known.mask
@@ -83,13 +127,14 @@ func (m Mods) Text() string {
 	return text.String()
 }
 
-// ModifierNamed returns what one suffix of Text stands for, given without its dot.
-func ModifierNamed(name string) (Mods, bool) {
-	i := slices.IndexFunc(modNames(), func(known modName) bool { return known.name == name })
+// ModifierNamed returns what one suffix of ModsText stands for, given without its dot.
+func (op Op) ModifierNamed(name string) (Mods, bool) {
+	names := op.modNames()
+	i := slices.IndexFunc(names, func(known modName) bool { return known.name == name })
 	if i < 0 {
 		return 0, false
 	}
-	return modNames()[i].mods, true
+	return names[i].mods, true
 }
 
 // SelectionText returns the suffix for the half or byte that the flags select, such as ".H1_H1".

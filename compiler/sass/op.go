@@ -29,11 +29,11 @@ const (
 
 	HADD2  // d = a b; FTZ Sat, Type F32 (one FP32 result) or (sm_90) BF16x2
 	HMUL2  // d = a b; FTZ FMZ Sat, Type (sm_90) BF16x2
-	HFMA2  // d = a b c; FTZ FMZ Sat Relu, Type BF16x2; Alt is .MMA (sm_80 and sm_90)
+	HFMA2  // d = a b c; FTZ FMZ Sat Relu, Type BF16x2; OnMMAPipe (sm_80 and sm_90)
 	HMNMX2 // d = a b p: the minimum if p; FTZ NaN XorSign, Type BF16x2
 	VHMNMX // d = a b c p: as HMNMX2, of three; sm_90
 	HSET2  // d = a b p; BoolF Cmp Bool FTZ, Type (sm_90) BF16x2
-	HSETP2 // p q = a b r: p for the low halves, q for the high; Cmp Bool FTZ, Type (sm_90) BF16x2; Alt is .H_AND
+	HSETP2 // p q = a b r: for the low and the high halves; Cmp Bool FTZ, Type (sm_90) BF16x2, BothHalves
 
 	F2F  // d = b; Type From Round FTZ
 	F2I  // d = b; Type From Round FTZ NTZ
@@ -53,7 +53,7 @@ const (
 	IMNMX     // d = a b p: the minimum if p; Type U32
 	ISETP     // p q = a b r low; Cmp Bool, Type U32; X chains from low, the low words' result
 	LEA       // d p = a b c shift carry: (a << shift) + b, or with Hi the high word of c:a; Hi X SX32
-	LOP3      // d p = a b c lut q: p = (d != 0) || q; Alt is .PAND, with && in place of ||
+	LOP3      // d p = a b c lut q: p = (d != 0) || q, or with PredAnd &&
 	SHF       // d = low count high; Type U32, S32, U64 or S64, Right Hi Wrap
 	PRMT      // d = a selector c; Prmt*
 	SEL       // d = a b p: a if p
@@ -65,7 +65,7 @@ const (
 	POPC      // d = b
 	IDP       // d = a b c; Dot*, From, FromB
 	VABSDIFF  // d p = a b c; Type U32
-	VABSDIFF4 // d p = a b c; Type U8 or S8; Alt is .ACC
+	VABSDIFF4 // d p = a b c; Type U8 or S8, Accumulate
 	VIADD     // d = a b; Type U16x2; sm_90
 	VIMNMX    // d = a b p; Type U32, S16x2 or U16x2, Relu; sm_90
 	VIMNMX3   // d = a b c p; as VIMNMX; sm_90
@@ -101,9 +101,9 @@ const (
 	ULDC
 	S2UR
 	VOTEU // the source is a P
-	R2UR  // d p = a; Alt is .OR (sm_90)
+	R2UR  // d p = a; OrLanes (sm_90)
 
-	LD        // d = addr; Type Order Scope Evict Prefetch UniformBase Base32
+	LD        // d = addr; Type Order Scope Evict Prefetch UniformBase Base32 ShownDescriptor
 	LDG       // as LD
 	LDL       // d = addr; Type Evict
 	LDS       // d = addr; Type
@@ -127,10 +127,10 @@ const (
 	MEMBAR    // FenceSC or FenceAll, Scope
 	ERRBAR
 	CGAERRBAR // sm_90
-	FENCE     // FENCE.VIEW.ASYNC.S; Alt is .G; sm_90
+	FENCE     // FENCE.VIEW.ASYNC; GlobalView; sm_90
 
-	SYNCSArrive // d:2 = addr data; Arrive* OptOut; Alt is .RED, Sat is .TMASK; sm_90, as are the next three
-	SYNCSPhase  // p = addr data; Alt is .TRYWAIT
+	SYNCSArrive // d:2 = addr data; Arrive* OptOut NoReturn ReturnMask; sm_90, as are the next three
+	SYNCSPhase  // p = addr data; TryWait
 	SYNCSExch   // d:2 = addr data:2, all uniform
 	SYNCSInval  // = addr
 
@@ -154,16 +154,16 @@ const (
 	BSSY          // barrier = target p
 	BSYNC         // = barrier p
 	BREAK         // = barrier p: takes the lanes out of the barrier
-	BMOV          // d = barrier; Alt is .CLEAR
+	BMOV          // d = barrier; Clear
 	BMOVToB       // barrier = a
 	WARPSYNC      // = mask target; Sync*, the target being SyncCollective's end; sm_90's only immediate is all lanes
 	ENDCOLLECTIVE // sm_90
 	YIELD
-	BAR       // = id count p; Bar*, a count of 0 being the whole block
+	BAR       // = id count p; Bar* BlocksAtOnce, a count of 0 being the whole block
 	B2R       // d p = id; BarResult
 	DEPBAR    // = scoreboard count mask: waits until at most count are pending, and for the mask's scoreboards
 	NANOSLEEP // = b
-	BPT       // = code: BPT.TRAP; Alt is .INT
+	BPT       // = code: BPT.TRAP; Interrupt
 	PMTRIG    // = mask
 	NOP
 
@@ -183,7 +183,7 @@ func (op Op) Uniform() Op { return twins[op] }
 
 // Vector returns the operation of which op is the uniform twin, or op itself.
 func (op Op) Vector() Op {
-	if op >= UIADD3 && op <= VOTEU {
+	if op.Has(UniformPath) || op == VOTEU {
 		for v, u := range &twins {
 			if u == op {
 				return Op(v)

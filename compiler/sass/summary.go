@@ -52,13 +52,13 @@ func (in *Inst) Summarize(s *Summary) {
 	}
 	switch in.Op {
 	case P2R:
-		s.addPredicates(false, KindP, in.Args[2])
+		s.addPredicates(false, KindP, in.Args[P2RMask])
 	case UP2UR:
-		s.addPredicates(false, KindUP, in.Args[2])
+		s.addPredicates(false, KindUP, in.Args[P2RMask])
 	case R2P:
-		s.addPredicates(true, KindP, in.Args[1])
+		s.addPredicates(true, KindP, in.Args[R2PMask])
 	case UR2UP:
-		s.addPredicates(true, KindUP, in.Args[1])
+		s.addPredicates(true, KindUP, in.Args[R2PMask])
 	}
 }
 

@@ -117,7 +117,7 @@ func defineBSYNC(b *builder) {
 func defineBMOV(b *builder) {
 	b.dst(single)
 	b.slot("barrier", regAt(KindB, posA).with(required))
-	b.flag(Alt, 84, "CLEAR")
+	b.flag(Clear, 84, "CLEAR")
 	b.emit(b.code | form1)
 }
 
@@ -193,7 +193,7 @@ func defineBAR(b *builder) {
 		b.slot("p", p)
 		b.choice(ModeMask, 74, modes)
 		if blocks {
-			b.choice(Alt, 80, []option{{0, 1, "DEFER_BLOCKING"}, {Alt, 0, ""}})
+			b.choice(BlocksAtOnce, 80, []option{{0, 1, "DEFER_BLOCKING"}, {BlocksAtOnce, 0, ""}})
 		}
 		b.emit(b.code | form5)
 		b.cur.places[1] = regAt(KindR, posB).with(nonZero)
@@ -233,7 +233,7 @@ func defineNANOSLEEP(b *builder) {
 
 func defineBPT(b *builder) {
 	b.slot("code", immAt(34, 3).with(optional))
-	b.choice(Alt, 84, []option{{0, 3, "TRAP"}, {Alt, 4, "INT"}})
+	b.choice(Interrupt, 84, []option{{0, 3, "TRAP"}, {Interrupt, 4, "INT"}})
 	b.emit(b.code | form4)
 }
 

@@ -247,7 +247,7 @@ func defineHFMA2(b *builder) {
 		code := b.code
 		if mma {
 			code = 0x35
-			b.choice(Alt, 0, []option{{Alt, 0, "MMA"}})
+			b.choice(OnMMAPipe, 0, []option{{OnMMAPipe, 0, "MMA"}})
 		} else {
 			b.swizzled()
 		}
@@ -303,7 +303,7 @@ func defineHalfCompare(b *builder) {
 	b.predIn("r", 0)
 	b.choice(CmpMask, 76, comparisons[:16])
 	if b.op == HSETP2 {
-		b.flag(Alt, 71, "H_AND")
+		b.flag(BothHalves, 71, "H_AND")
 	}
 	b.ftz()
 	b.choice(BoolMask, 69, boolOps)

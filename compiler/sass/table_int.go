@@ -151,7 +151,7 @@ func defineLOP3(b *builder) {
 	b.slot("lut", immAt(72, 8))
 	b.slot("q", predAt(pred, posPredIn).negated())
 	b.cur.order = "1023456"
-	b.flag(Alt, 80, "PAND")
+	b.flag(PredAnd, 80, "PAND")
 	b.alu(b.code, anyB)
 }
 
@@ -251,7 +251,7 @@ func defineVABSDIFF(b *builder) {
 	b.sources(3, 0, single)
 	if b.op == VABSDIFF4 {
 		b.choice(TypeMask, 73, []option{{S8, 1, ""}, {U8, 0, "U8"}})
-		b.flag(Alt, 75, "ACC")
+		b.flag(Accumulate, 75, "ACC")
 	} else {
 		b.signedness()
 	}
@@ -364,7 +364,7 @@ func defineR2UR(b *builder) {
 	if b.from(sm90) {
 		opcode = 0xca | form1
 	}
-	for _, or := range []Mods{0, Alt} {
+	for _, or := range []Mods{0, OrLanes} {
 		b.restart()
 		b.result("d", regAt(KindUR, posD))
 		if or == 0 {

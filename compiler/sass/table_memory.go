@@ -81,7 +81,7 @@ type addressing uint8
 
 const (
 	withDescriptor  addressing = iota
-	shownDescriptor            // sm_8x: Alt
+	shownDescriptor            // sm_8x
 	uniformAlone               // UniformBase with RZ, for which each target has one encoding
 	withUniformBase
 	withBase32
@@ -126,7 +126,7 @@ func (b *builder) globalAddress(a addressing, bits addressBits, offset place) {
 		b.fix(bits.descriptor, 1)
 		uniform.style = styleDescriptor
 		if a == shownDescriptor {
-			b.implied(Alt, 101, "")
+			b.implied(ShownDescriptor, 101, "")
 		} else if b.until(sm89) {
 			uniform.traits |= hidden
 		}
@@ -447,7 +447,7 @@ func defineMEMBAR(b *builder) {
 func defineCGAERRBAR(b *builder) { b.emit(b.code | form2) }
 
 func defineFENCE(b *builder) {
-	b.choice(Alt, 72, []option{{0, 0, "S"}, {Alt, 1, "G"}})
+	b.choice(GlobalView, 72, []option{{0, 0, "S"}, {GlobalView, 1, "G"}})
 	b.emit(b.code | form1)
 }
 
@@ -455,7 +455,7 @@ func defineSYNCSArrive(b *builder) {
 	b.dst(pair)
 	b.mbarrierAddress()
 	b.data("data", regAt(KindR, posB), single)
-	b.choice(Sat|Alt, 73, []option{{}, {Sat, 1, "TMASK"}, {Alt, 2, "RED"}})
+	b.choice(ReturnMask|NoReturn, 73, []option{{}, {ReturnMask, 1, "TMASK"}, {NoReturn, 2, "RED"}})
 	b.flag(OptOut, 75, "OPTOUT")
 	b.choice(ModeMask, 84, []option{
 		{}, {ArriveA1T0, 1, "A1T0"}, {ArriveA0T1, 2, "A0T1"}, {ArriveA0TR, 3, "A0TR"},
@@ -469,7 +469,7 @@ func defineSYNCSPhase(b *builder) {
 	b.mbarrierAddress()
 	b.data("data", regAt(KindR, posB), single)
 	b.fix(70, 1)
-	b.flag(Alt, 72, "TRYWAIT")
+	b.flag(TryWait, 72, "TRYWAIT")
 	b.emitUniform(b.code|form2, true)
 }
 

@@ -65,8 +65,7 @@ func (o *Orderer) pinned(v ir.Value) bool {
 	case in.Flags&ir.Rendezvous != 0, in.Flags&ir.Volatile != 0 && in.Op.Sass().Info().Space == sass.NoSpace && in.Results > 0:
 		return true
 	default:
-		op := in.Op.Sass()
-		return op == sass.BSYNC || op == sass.YIELD || op == sass.BREAK || op == sass.BSSY
+		return in.Op.Sass().Has(sass.Pinned)
 	}
 }
 

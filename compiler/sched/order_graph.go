@@ -147,7 +147,7 @@ func (o *Orderer) addEffects(v ir.Value, n int32) {
 	f := o.f
 	in := f.Inst(v)
 	op := in.Op.Sass()
-	if op == sass.WARPSYNC || op == sass.NANOSLEEP || op == sass.BAR && in.Flags&ir.Aligned == 0 {
+	if op.Has(sass.Regroups) || op == sass.BAR && in.Flags&ir.Aligned == 0 {
 		o.write(laneGrouping, access{node: n})
 	} else if op.Has(sass.Convergent) {
 		o.read(laneGrouping, access{node: n})
@@ -160,7 +160,7 @@ func (o *Orderer) addEffects(v ir.Value, n int32) {
 		o.read(globalMemory, access{node: n})
 		o.write(sharedMemory, access{node: n, unseen: true})
 		return
-	case in.Flags&ir.Volatile != 0 || in.Mods().Order() >= sass.Strong || op == sass.CCTL || op == sass.CCTLL:
+	case in.Flags&ir.Volatile != 0 || in.Mods().IsStrong() || op == sass.CCTL || op == sass.CCTLL:
 	case space >= sass.GlobalSpace && space <= sass.LocalSpace:
 		first, last = int(space-sass.GlobalSpace), int(space-sass.GlobalSpace)
 	}
@@ -179,18 +179,18 @@ func (o *Orderer) placeOf(v ir.Value, n int32) access {
 	f := o.f
 	in := f.Inst(v)
 	op, place := in.Op.Sass(), access{node: n}
-	if op < sass.LD || op > sass.STS || op == sass.LDSM || in.Flags&ir.Volatile != 0 || in.Mods().Order() >= sass.Strong {
+	if !op.Has(sass.PlainAccess) || in.Flags&ir.Volatile != 0 || in.Mods().IsStrong() {
 		return place
 	}
 	args := f.Args(v)
 	base := args[:ir.TupleLength(args)]
 	// A pair is named by its first word only if one instruction made both.
-	if int(base[0].Slot) != ir.FirstSource(op) || f.SlotArg(v, int(base[0].Slot)+1) != nil ||
+	if int(base[0].Slot) != ir.FirstSource(op) || f.SlotArg(v, int(base[0].Slot)+sass.UniformAfterBase) != nil ||
 		len(base) == 2 && base[1].Value != base[0].Value+1 {
 		return place
 	}
 	place.base, place.size = ir.Arg{Value: base[0].Value, Flags: base[0].Flags}, int32(in.Mods().Bytes())
-	if offset := f.SlotArg(v, int(base[0].Slot)+ir.OffsetAfterBase); offset != nil {
+	if offset := f.SlotArg(v, int(base[0].Slot)+sass.OffsetAfterBase); offset != nil {
 		place.offset = int32(f.Inst(offset.Value).Aux)
 	}
 	return place

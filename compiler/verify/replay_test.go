@@ -44,7 +44,7 @@ func (r *replay) step(i int) string {
 		now.touches = sass.AppendTouches(nil, &now.timing, &summary)
 	}
 	for _, e := range r.past {
-		if in.Op == sass.BAR && in.Mods.Has(sass.Alt) && e.timing.Queue.Sources() == sass.QueueShared {
+		if in.Op == sass.BAR && in.Mods.Has(sass.BlocksAtOnce) && e.timing.Queue.Sources() == sass.QueueShared {
 			e.reading = false
 		}
 		for _, a := range e.touches {

@@ -50,7 +50,7 @@ func (v *Verifier) checkReuse() *Hazard {
 			if live>>n&1 == 0 {
 				continue
 			}
-			if in.Op >= sass.BRA && in.Op <= sass.RET {
+			if in.Op.Has(sass.Branch) && in.Op != sass.EXIT {
 				return v.hazard(BadReuse, e.flagged, i, "%s is still cached at this branch", registerName(e.first))
 			}
 			for _, t := range v.touchesOf(i) {

@@ -100,8 +100,9 @@ func (v *Verifier) checkScoreboards() *Hazard {
 	}
 	s.deepest = [sass.NumScoreboards]uint8{1, 1, 1, 1, 1, 1}
 	for i := range v.program.Insts {
-		if in := &v.program.Insts[i]; in.Op == sass.DEPBAR && in.Args[0].Value < sass.NumScoreboards {
-			s.deepest[in.Args[0].Value] = max(s.deepest[in.Args[0].Value], uint8(in.Args[1].Value)+1)
+		if in := &v.program.Insts[i]; in.Op == sass.DEPBAR && in.Args[sass.DEPBARScoreboard].Value < sass.NumScoreboards {
+			board := in.Args[sass.DEPBARScoreboard].Value
+			s.deepest[board] = max(s.deepest[board], uint8(in.Args[sass.DEPBARCount].Value)+1)
 		}
 	}
 	if blocks > int(v.graph.Code) {
@@ -126,9 +127,9 @@ func waitsOf(in *sass.Inst) uint8 {
 	if in.Op != sass.DEPBAR || in.Guarded() {
 		return in.Wait
 	}
-	boards := in.Wait | uint8(in.Args[2].Value)
-	if in.Args[1].Value == 0 {
-		boards |= 1 << in.Args[0].Value
+	boards := in.Wait | uint8(in.Args[sass.DEPBARMask].Value)
+	if in.Args[sass.DEPBARCount].Value == 0 {
+		boards |= 1 << in.Args[sass.DEPBARScoreboard].Value
 	}
 	return boards
 }
@@ -178,8 +179,10 @@ func (v *Verifier) runBlock(b int32) *Hazard {
 		if boards := waitsOf(in); boards != 0 {
 			s.release(boards)
 		}
-		if in.Op == sass.DEPBAR && !in.Guarded() && in.Args[0].Value < sass.NumScoreboards {
-			s.groups = slices.DeleteFunc(s.groups, func(g group) bool { return uint32(g.cover[in.Args[0].Value]) > in.Args[1].Value })
+		if in.Op == sass.DEPBAR && !in.Guarded() && in.Args[sass.DEPBARScoreboard].Value < sass.NumScoreboards {
+			s.groups = slices.DeleteFunc(s.groups, func(g group) bool {
+				return uint32(g.cover[in.Args[sass.DEPBARScoreboard].Value]) > in.Args[sass.DEPBARCount].Value
+			})
 		}
 		if blocksWarp(in) {
 			s.groups = slices.DeleteFunc(s.groups, func(g group) bool { return !g.write && g.queue == sass.QueueShared })
@@ -217,7 +220,7 @@ func (v *Verifier) runBlock(b int32) *Hazard {
 // blocksWarp reports whether the instruction is a barrier that holds the warp until it has passed
 // through the memory queue. With DEFER_BLOCKING the warp runs on.
 func blocksWarp(in *sass.Inst) bool {
-	return in.Op == sass.BAR && in.Mods.Has(sass.Alt) && in.Mods.Mode() != sass.BarArrive && !in.Guarded()
+	return in.Op == sass.BAR && in.Mods.Has(sass.BlocksAtOnce) && in.Mods.Mode() != sass.BarArrive && !in.Guarded()
 }
 
 var firstPredicate = sass.RegOf(sass.P(0))

@@ -11,7 +11,7 @@ func bitFormula(t *translator, operation sass.Op) formula {
 	case sass.MOV, sass.BMOVToB:
 		return copyWords(1)
 	case sass.BMOV:
-		if !t.mods.Has(sass.Alt) {
+		if !t.mods.Has(sass.Clear) {
 			return copyWords(1)
 		}
 		t.results = append(t.results, t.source(t.slot("barrier")).slot)
@@ -132,7 +132,7 @@ func (t *translator) logic() formula {
 	if !t.writesPredicate() {
 		return bitwise
 	}
-	conjoin := t.mods.Has(sass.Alt)
+	conjoin := t.mods.Has(sass.PredAnd)
 	return func(f *frame) {
 		bitwise(f)
 		nonzero := ^f.out[0].equal(0)

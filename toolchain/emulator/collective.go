@@ -107,7 +107,7 @@ func match(all bool, words int) formula {
 // toUniform is R2UR. It takes one lane's value, and its predicate tells the lanes that hold another. Without the
 // predicate, code must not depend on which lane that is, so the bits in which lanes differ are undefined.
 func (t *translator) toUniform() formula {
-	hasPredResult, accumulates := t.writesPredicate(), t.mods.Has(sass.Alt)
+	hasPredResult, accumulates := t.writesPredicate(), t.mods.Has(sass.OrLanes)
 	if hasPredResult && accumulates {
 		t.predSources = append(t.predSources, predSource{index: t.predResults[0]})
 	}

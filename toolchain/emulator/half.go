@@ -122,7 +122,7 @@ func (t *translator) compareHalves(format arith.Format) formula {
 	r := relationOf(t.mods)
 	combine := t.combination()
 	flush := t.mods.Has(sass.FTZ)
-	conjoin := t.mods.Has(sass.Alt)
+	conjoin := t.mods.Has(sass.BothHalves)
 	t.compares = false // one half may be defined without the other, which frame.invertCompare cannot tell
 	value := func(x uint32) float64 {
 		if flush {

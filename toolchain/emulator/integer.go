@@ -340,7 +340,7 @@ func (t *translator) dotProduct() formula {
 func (t *translator) absoluteDifference(bytewise bool) formula {
 	t.refuseIf(t.writesPredicate(), "VABSDIFF's predicate")
 	typ := integerTypeOf(t.mods.Type())
-	spread := 8 * bit(bytewise && !t.mods.Has(sass.Alt))
+	spread := 8 * bit(bytewise && !t.mods.Has(sass.Accumulate))
 	t.refuseIf(spread != 0 && t.args[t.slotC()] != sass.RZ, "an addend without .ACC")
 	if bytewise {
 		typ.bits = 8

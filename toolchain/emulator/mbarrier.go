@@ -92,7 +92,7 @@ func (w *warp) updateMbarriers(at *addresses, mask uint32, change func(state uin
 func (t *translator) arrive() effect {
 	mode := t.mods.Mode()
 	drops := t.mods.Has(sass.OptOut)
-	masks := t.mods.Has(sass.Sat)
+	masks := t.mods.Has(sass.ReturnMask)
 	counts := t.source(t.slot("data"))
 	t.refuseIf(mode == sass.ArriveA0TX || mode == sass.ArriveA0TR, "a count of transactions")
 	return func(w *warp, o *op, mask uint32) {

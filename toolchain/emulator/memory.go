@@ -7,7 +7,7 @@ import (
 )
 
 func memoryEffect(t *translator, operation sass.Op) effect {
-	if t.mods.Order() >= sass.Strong && t.info.Space != sass.SharedSpace {
+	if t.mods.IsStrong() && t.info.Space != sass.SharedSpace {
 		t.ordered = true
 	}
 	switch operation {
@@ -15,12 +15,12 @@ func memoryEffect(t *translator, operation sass.Op) effect {
 		return t.indexedConstant()
 	case sass.LD, sass.LDG, sass.LDL, sass.LDS:
 		t.access = t.addressAt(t.slot("base"), t.info.Space)
-		t.access.polls = t.mods.Order() >= sass.Strong
+		t.access.polls = t.mods.IsStrong()
 		return load
 	case sass.ST, sass.STG, sass.STL, sass.STS:
 		t.access = t.addressAt(t.slot("base"), t.info.Space)
 		t.races.allowFor(t.access)
-		data, strong := t.words(t.slot("data")), t.mods.Order() >= sass.Strong
+		data, strong := t.words(t.slot("data")), t.mods.IsStrong()
 		return func(w *warp, o *op, mask uint32) { w.store(o.access, data, mask, strong) }
 	case sass.LDSM:
 		return t.loadMatrices()

@@ -32,7 +32,7 @@ type pendingState struct {
 func (w *walk) noteHabits(i int) {
 	in, p := &w.insts[i], &w.pending
 	k := w.kindOf(in)
-	if in.Op >= sass.BRA && in.Op < sass.NOP && in.Stall > 0 {
+	if in.Op.Has(sass.Steers) && in.Stall > 0 {
 		k.breaks[NeverYields] = k.breaks[NeverYields] || in.Yields()
 		k.breaks[AwaitsAll] = k.breaks[AwaitsAll] || p.all != 0
 		k.breaks[AwaitsUniform] = k.breaks[AwaitsUniform] || p.uniform != 0

@@ -167,7 +167,7 @@ func (w *walk) noteWaits(i int) {
 	in := &w.insts[i]
 	boards := in.Wait
 	if in.Op == sass.DEPBAR {
-		boards |= 1<<in.Args[0].Value | uint8(in.Args[2].Value)
+		boards |= 1<<in.Args[sass.DEPBARScoreboard].Value | uint8(in.Args[sass.DEPBARMask].Value)
 	}
 	w.pending.all &^= boards
 	w.pending.uniform &^= boards

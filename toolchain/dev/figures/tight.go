@@ -55,7 +55,7 @@ func (w *walk) mayBeBusy(from, to int) bool {
 
 // readsClock reports whether the instruction is one that ptxas holds back until the pipes are empty.
 func readsClock(in *sass.Inst) bool {
-	return in.Op == sass.CS2R && in.Args[1] != sass.Special(sass.SRZ)
+	return in.Op == sass.CS2R && in.Args[sass.S2RSpecial] != sass.Special(sass.SRZ)
 }
 
 // hasRival reports whether the later instruction has another dependence that may be what holds it up.
@@ -77,15 +77,15 @@ func (w *walk) hasRival(d dependence) bool {
 func (w *walk) isArithmetic(i int) bool {
 	in := &w.insts[i]
 	switch in.Op {
-	case sass.VOTE:
+	case sass.VOTE, sass.VOTEU, sass.ULDC:
 		return true
 	case sass.DADD, sass.DMUL, sass.DFMA, sass.DSETP, sass.R2UR:
 		return w.target.Timing == target.TimingSM90
 	case sass.MUFU, sass.FCHK, sass.F2F, sass.F2I, sass.I2F, sass.FRND, sass.BREV, sass.FLO, sass.POPC,
-		sass.S2R, sass.S2UR, sass.LEPC, sass.RPCSET:
+		sass.S2R, sass.S2UR, sass.LEPC, sass.RPCSET, sass.NOP:
 		return false
 	}
-	return in.Op < sass.LD
+	return in.Op.Info().Space == sass.NoSpace && !in.Op.Has(sass.Convergent|sass.Steers)
 }
 
 // isPadding reports whether the instruction only adds its stall to a distance that one stall cannot hold.
