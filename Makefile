@@ -64,7 +64,7 @@ gazelle:
 		sed -i '/^    go_deps,$$/r /dev/stdin' MODULE.bazel
 
 reference:
-	$(WITH_TOOLS) cuda go test -tags bazel -count 1 ./rules/e2e -run TestRuleReference -update
+	$(WITH_TOOLS) cuda go test -tags bazel -count 1 ./rules/e2e -run 'TestRuleReference|TestTutorial' -update
 
 dist: $(addprefix dist-,source $(PLATFORMS))
 

@@ -181,6 +181,10 @@ func (w *workspace) with(flags ...string) *workspace {
 func (w *workspace) withSDK() *workspace { return w.with("--repo_env=RULES_CUBIN_CUDA=" + cudaSDK) }
 
 func (w *workspace) try(verb string, args ...string) (string, error) {
+	return execute(w.command(verb, args...))
+}
+
+func (w *workspace) command(verb string, args ...string) *exec.Cmd {
 	startup := []string{
 		"--nohome_rc", "--nosystem_rc", "--output_base=" + w.outputBase, "--max_idle_secs=900",
 		"--host_jvm_args=-XX:TieredStopAtLevel=1", // the server lives too briefly for more to pay
@@ -192,7 +196,7 @@ func (w *workspace) try(verb string, args ...string) (string, error) {
 	// NVIDIA's tools are on the tests' PATH. The rules must not need them there.
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir == filepath.Join(cudaSDK, "bin") })
 	command.Env = append(command.Env, "USE_BAZEL_VERSION="+w.version, "PATH="+strings.Join(path, ":"))
-	return execute(command)
+	return command
 }
 
 func (w *workspace) run(t *testing.T, verb string, args ...string) string {

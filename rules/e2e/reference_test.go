@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/rules.md")
+var update = flag.Bool("update", false, "rewrite docs/rules.md, and the output in docs/tutorial.md")
 
 // TestRuleReference keeps docs/rules.md equal to what Bazel extracts from the rules' own text.
 func TestRuleReference(t *testing.T) {
