@@ -60,7 +60,8 @@ func measureQuality(t *testing.T, path string, gpu *target.Target) (rows []strin
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: path, Data: data}}, compiler.Options{Target: gpu})
+	sources := []compiler.Source{{Name: path, Data: data}}
+	result, err := compiler.Compile(t.Context(), sources, compiler.Options{Target: gpu})
 	if err != nil {
 		t.Fatal(err)
 	}

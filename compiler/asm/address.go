@@ -27,7 +27,8 @@ func returnAddresses(insts []sass.Inst) map[int]int {
 	for i := len(insts) - 1; i >= 0; i-- {
 		in := &insts[i]
 		if in.Op.Has(sass.Branch) {
-			if call = -1; in.Op == sass.CALL && !in.Mods.Has(sass.Absolute) {
+			call = -1
+			if in.Op == sass.CALL && !in.Mods.Has(sass.Absolute) {
 				call = i
 			}
 			continue
@@ -36,7 +37,8 @@ func returnAddresses(insts []sass.Inst) map[int]int {
 		moved := in.Op == sass.MOV && in.Args[sass.MOVSource] == address ||
 			in.Op == sass.IMAD && in.Args[sass.IMADA] == sass.RZ && in.Args[sass.IMADAddend] == address
 		if call >= 0 && moved {
-			moves[i], call = call, -1
+			moves[i] = call
+			call = -1
 		}
 	}
 	return moves

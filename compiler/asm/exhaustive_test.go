@@ -26,7 +26,8 @@ func TestAllPtxasCode(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		sources = append(sources, compiler.Source{Name: "/compile/" + strings.TrimSuffix(filepath.Base(archive), ".xz"), Data: data})
+		sources = append(sources,
+			compiler.Source{Name: "/compile/" + strings.TrimSuffix(filepath.Base(archive), ".xz"), Data: data})
 	}
 	checkPtxasCode(t, sources)
 }

@@ -197,7 +197,9 @@ func (l *lister) jumpTables(k *cubin.Kernel) map[int]bool {
 		for _, to := range b.Targets {
 			table = binary.LittleEndian.AppendUint32(table, to)
 		}
-		unlabelled := slices.ContainsFunc(b.Targets, func(to uint32) bool { return to%sass.InstBytes != 0 || l.labelAt(to) == "" })
+		unlabelled := slices.ContainsFunc(b.Targets, func(to uint32) bool {
+			return to%sass.InstBytes != 0 || l.labelAt(to) == ""
+		})
 		if start := bytes.Index(k.Constants, table); start >= 0 && start%wordBytes == 0 && !unlabelled {
 			for i := range b.Targets {
 				entries[start+i*wordBytes] = true
@@ -256,7 +258,8 @@ func (l *lister) instruction(syntax sass.Syntax, index int) {
 		n = *extra
 	}
 	hidden := syntax.Hidden(in)
-	n.control, n.hasControl = in.Control, true
+	n.control = in.Control
+	n.hasControl = true
 	n.control.Reuse = hidden.Reuse
 	if hidden.Descriptor != syntax.Descriptor {
 		n.descriptor = hidden.Descriptor

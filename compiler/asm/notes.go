@@ -35,7 +35,8 @@ func (n *notes) append(b []byte) []byte {
 	}
 	separator := " targets="
 	for _, t := range n.targets {
-		b, separator = append(append(b, separator...), t.text...), ","
+		b = append(append(b, separator...), t.text...)
+		separator = ","
 	}
 	return appendRole(b, n.role)
 }
@@ -83,7 +84,8 @@ func (r *reader) readControl(n *notes, name string, value word) bool {
 	c := &n.control
 	switch name {
 	case "stall":
-		c.Stall, n.hasControl = uint8(r.number(value, 0, sass.MaxStall)), true
+		c.Stall = uint8(r.number(value, 0, sass.MaxStall))
+		n.hasControl = true
 	case "yield":
 		c.Yield = true
 	case "write":

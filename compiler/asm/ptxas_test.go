@@ -18,7 +18,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
-var prebuilt = flag.String("cubins", "", "a folder with ptxas's cubins under sm_86/ and sm_90/, to use in place of running it")
+var prebuilt = flag.String("cubins", "",
+	"a folder with ptxas's cubins under sm_86/ and sm_90/, to use in place of running it")
 
 func TestSampleOfPtxasCode(t *testing.T) {
 	checkPtxasCode(t, append(everyNth(t, suites+"ops.zip", 31), everyNth(t, suites+"random.zip", 97)...))
@@ -74,7 +75,8 @@ func (c *textCheck) add(t *testing.T, module *cubin.Module, listing string) {
 			}
 		}
 		code := module.Kernels[i].Code
-		if c.total += len(lines); len(lines)*sass.InstBytes != len(code) {
+		c.total += len(lines)
+		if len(lines)*sass.InstBytes != len(code) {
 			t.Fatalf("%d lines for %d bytes", len(lines), len(code))
 		}
 		for index, line := range lines {
@@ -86,7 +88,9 @@ func (c *textCheck) add(t *testing.T, module *cubin.Module, listing string) {
 			text := listedLabel.ReplaceAllStringFunc(listedInst.FindStringSubmatch(line)[1], func(label string) string {
 				return fmt.Sprintf("%#x", (labels[label[2:len(label)-1]]-index+len(c.listed))*sass.InstBytes)
 			})
-			c.seen[w], c.code, c.listed = true, w.Append(c.code), append(c.listed, text)
+			c.seen[w] = true
+			c.code = w.Append(c.code)
+			c.listed = append(c.listed, text)
 		}
 	}
 }
@@ -95,7 +99,8 @@ func (c *textCheck) compare(t *testing.T) {
 	faults := 0
 	for i, want := range sasstest.Disassemble(t, c.arch, c.code) {
 		if c.listed[i] != want {
-			if t.Errorf("%s:\n got %s\nwant %s", c.arch.Name, c.listed[i], want); faults > 20 {
+			t.Errorf("%s:\n got %s\nwant %s", c.arch.Name, c.listed[i], want)
+			if faults > 20 {
 				return
 			}
 			faults++

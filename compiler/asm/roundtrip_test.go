@@ -51,7 +51,8 @@ func read(t testing.TB, image []byte) *cubin.Module {
 }
 
 func checkRoundTrip(t *testing.T, name string, want *cubin.Module, listing []byte) {
-	result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: "listing.sass", Data: listing}}, compiler.Options{Target: want.Target})
+	result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: "listing.sass", Data: listing}},
+		compiler.Options{Target: want.Target})
 	if err != nil {
 		t.Errorf("%s for %s: %v", name, want.Target.Name, err)
 		return

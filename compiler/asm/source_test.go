@@ -46,8 +46,10 @@ var forSM86 = compiler.Options{Target: target.SM86}
 func TestHandWrittenKernelRuns(t *testing.T) {
 	for _, options := range []compiler.Options{forSM86, {Target: target.SM80}, {Target: target.SM89, Unoptimized: true}} {
 		session := must(launch.Open(launch.Options{}, build(t, options, fixture("saxpy.sass")).Cubin))
-		x, y := must(launch.Upload(session, []float32{1, 2, 3, 4})), must(launch.Upload(session, []float32{10, 20, 30, 40}))
-		must(session.Launch(t.Context(), launch.Config{Kernel: "saxpy", Grid: launch.Dim{2}, Block: launch.Dim{2}}, int32(3), float32(2), x, y))
+		x := must(launch.Upload(session, []float32{1, 2, 3, 4}))
+		y := must(launch.Upload(session, []float32{10, 20, 30, 40}))
+		must(session.Launch(t.Context(), launch.Config{Kernel: "saxpy", Grid: launch.Dim{2}, Block: launch.Dim{2}}, int32(3),
+			float32(2), x, y))
 		if got := must(launch.Download[float32](session, y)); !slices.Equal(got, []float32{12, 24, 36, 40}) {
 			t.Errorf("%s: got %v", options.Target.Name, got)
 		}
@@ -95,7 +97,9 @@ func TestSASSLinksWithPTX(t *testing.T) {
 	jumps.Data = bytes.Replace(jumps.Data, []byte(".global counter size=4 visible\n    .word 10\n"), nil, 1)
 	result := build(t, forSM86, jumps, source("data.ptx", ptxWithData), fixture("saxpy.sass"))
 	checkJumps(t, result.Cubin)
-	want := []compiler.SourceReport{{Used: true, Imports: []compiler.Import{{Symbol: "counter", Source: 1}}}, {Used: true}, {Used: true}}
+	want := []compiler.SourceReport{
+		{Used: true, Imports: []compiler.Import{{Symbol: "counter", Source: 1}}}, {Used: true}, {Used: true},
+	}
 	if !reflect.DeepEqual(result.Sources, want) {
 		t.Errorf("sources: got %+v", result.Sources)
 	}
@@ -105,7 +109,8 @@ func TestSASSLinksWithPTX(t *testing.T) {
 		}
 	}
 
-	_, err := compiler.Compile(t.Context(), []compiler.Source{fixture("jumps.sass"), source("data.ptx", ptxWithData)}, forSM86)
+	_, err := compiler.Compile(t.Context(), []compiler.Source{fixture("jumps.sass"), source("data.ptx", ptxWithData)},
+		forSM86)
 	if err == nil || !strings.Contains(err.Error(), "jumps.sass:8:9") || !strings.Contains(err.Error(), "data.ptx:5:") {
 		t.Errorf("a name defined twice must name both places, and got %v", err)
 	}
@@ -152,7 +157,9 @@ func TestListingKeepsWhatTheTextHides(t *testing.T) {
 `)).Cubin)
 	listing := asm.Disassemble(module)
 	checkRoundTrip(t, "a.sass", module, listing)
-	for _, want := range []string{"value=0x7fc00123", "value=0x7c01ffff", "desc=UR6", ".barriers 4", ".registers 8", " collective"} {
+	for _, want := range []string{
+		"value=0x7fc00123", "value=0x7c01ffff", "desc=UR6", ".barriers 4", ".registers 8", " collective",
+	} {
 		if !bytes.Contains(listing, []byte(want)) {
 			t.Errorf("the listing lacks %q:\n%s", want, listing)
 		}
@@ -224,7 +231,8 @@ func TestErrorsPointAtTheFault(t *testing.T) {
 		file := diag.File{Name: "a.sass", Data: []byte(strings.Replace(c.text, "^", "", 1))}
 		_, err := compiler.Compile(t.Context(), []compiler.Source{compiler.Source(file)}, forSM86)
 		var got *diag.Error
-		if !errors.As(err, &got) || got.Place != file.At(strings.Index(c.text, "^")) || !strings.Contains(got.Message, c.want) {
+		if !errors.As(err, &got) || got.Place != file.At(strings.Index(c.text, "^")) ||
+			!strings.Contains(got.Message, c.want) {
 			t.Errorf("%q: want an error about %q, got %v", c.text, c.want, err)
 		}
 	}

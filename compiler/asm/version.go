@@ -46,7 +46,8 @@ func (r *reader) dropUnsafeControlCodes(k *kernel) {
 	if !ok {
 		return
 	}
-	r.warnf(trial.statementAt(hazard.Second), "kernel %.80s has a hazard as listed (%s: %s), so its control codes were set anew",
+	r.warnf(trial.statementAt(hazard.Second),
+		"kernel %.80s has a hazard as listed (%s: %s), so its control codes were set anew",
 		k.Name, hazard.Kind, hazard.Detail)
 	for i := range k.statements {
 		k.statements[i].hasControl = false

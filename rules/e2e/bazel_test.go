@@ -50,7 +50,9 @@ func setUp() (err error) {
 		return err
 	}
 	prebuilt = filepath.Join(scratch, "linux-amd64")
-	if _, err := execute(exec.Command("make", "-C", root, "DIST="+scratch, "dist-source", "dist-linux-amd64")); err != nil {
+	_, err = execute(exec.Command("make", "-C", root, "DIST="+scratch, "dist-source",
+		"dist-linux-amd64"))
+	if err != nil {
 		return err
 	}
 	shared, err = newConsumer("7", map[string]string{"MODULE.bazel": moduleFile(localOverride(), prebuiltTag())})
@@ -73,7 +75,8 @@ func setUp() (err error) {
 // execute returns a command's standard output. An error holds its standard error too.
 func execute(command *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	if err := command.Run(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s%s", command, err, &stderr, &stdout)
 	}
@@ -192,9 +195,13 @@ func (w *workspace) command(verb string, args ...string) *exec.Cmd {
 	common := []string{verb, "--noshow_progress", "--repository_cache=", "--symlink_prefix=" + w.outputBase + "-"}
 	command := exec.Command(filepath.Join(root, "bazelw"), slices.Concat(startup, common, w.flags, args)...)
 	command.Dir = w.dir
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "RULES_CUBIN_") })
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "RULES_CUBIN_")
+	})
 	// NVIDIA's tools are on the tests' PATH. The rules must not need them there.
-	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir == filepath.Join(cudaSDK, "bin") })
+	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		return dir == filepath.Join(cudaSDK, "bin")
+	})
 	command.Env = append(command.Env, "USE_BAZEL_VERSION="+w.version, "PATH="+strings.Join(path, ":"))
 	return command
 }

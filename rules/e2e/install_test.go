@@ -31,7 +31,8 @@ local_repository(name = "other", path = "other")
 load("@rules_cubin//rules:repositories.bzl", "rules_cubin_dependencies", "rules_cubin_toolchains")
 `, sourceArchive, archiveAttributes(t, sourceArchive))
 	withPrebuilt := fmt.Sprintf("rules_cubin_toolchains(prebuilt = dict(%s))", archiveAttributes(t, prebuiltArchive))
-	w := consumer(t, "7", map[string]string{"WORKSPACE": common + withPrebuilt}).with("--noenable_bzlmod", "--distdir="+scratch)
+	w := consumer(t, "7", map[string]string{"WORKSPACE": common + withPrebuilt}).with("--noenable_bzlmod",
+		"--distdir="+scratch)
 	w.run(t, "test", "//app:all")
 	wantSameOutputs(t, w)
 
@@ -47,13 +48,16 @@ func TestBazel8FromGit(t *testing.T) {
 	dir := t.TempDir()
 	mustRun(t, "tar", "-xf", filepath.Join(scratch, sourceArchive+".tar.gz"), "-C", dir, "--strip-components=1")
 	git := func(args ...string) string {
-		identity := []string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}
+		identity := []string{
+			"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false",
+		}
 		return strings.TrimSpace(mustRun(t, "git", append(identity, args...)...))
 	}
 	git("init")
 	git("add", ".")
 	git("commit", "-m", "Release")
-	override := fmt.Sprintf("git_override(module_name = 'rules_cubin', remote = %q, commit = %q)", "file://"+dir, git("rev-parse", "HEAD"))
+	override := fmt.Sprintf("git_override(module_name = 'rules_cubin', remote = %q, commit = %q)",
+		"file://"+dir, git("rev-parse", "HEAD"))
 	w := consumer(t, "8", map[string]string{"MODULE.bazel": moduleFile(override, prebuiltTag())})
 	w.run(t, "test", "//app:all")
 	wantSameOutputs(t, w)
@@ -65,7 +69,8 @@ func TestBazel8FromGit(t *testing.T) {
 }
 
 func TestBazel9FromArchive(t *testing.T) {
-	override := fmt.Sprintf("archive_override(module_name = 'rules_cubin', strip_prefix = %q, %s)", sourceArchive, archiveAttributes(t, sourceArchive))
+	override := fmt.Sprintf("archive_override(module_name = 'rules_cubin', strip_prefix = %q, %s)",
+		sourceArchive, archiveAttributes(t, sourceArchive))
 	tag := fmt.Sprintf("cubin.prebuilt(%s)", archiveAttributes(t, prebuiltArchive))
 	w := consumer(t, "9", map[string]string{"MODULE.bazel": moduleFile(override, tag)}).with("--distdir=" + scratch)
 	w.run(t, "test", "//app:all")
@@ -79,7 +84,8 @@ func TestBazel9FromArchive(t *testing.T) {
 var buildsFromSource bool
 
 func testFromSource(t *testing.T, w *workspace) {
-	wantAll(t, w.run(t, "aquery", `mnemonic("GoLink", deps(//app:fill_test))`), "toolchain/cmd/cubinc", "toolchain/cmd/cubinrun")
+	wantAll(t, w.run(t, "aquery", `mnemonic("GoLink", deps(//app:fill_test))`), "toolchain/cmd/cubinc",
+		"toolchain/cmd/cubinrun")
 	if buildsFromSource {
 		w.run(t, "test", "//app:all")
 		wantSameOutputs(t, w)
@@ -118,7 +124,8 @@ func TestExamples(t *testing.T) {
 	}
 	w.run(t, "test", "--test_output=errors", "//examples/...")
 	wantAll(t, w.run(t, "run", "//examples/go_host"), "y = [12 14 16 18]")
-	wantAll(t, w.run(t, "run", "//examples/cpp_host"), "kernel saxpy: 4 bytes at 0; 4 bytes at 4; 8 bytes at 8; 8 bytes at 16;")
+	wantAll(t, w.run(t, "run", "//examples/cpp_host"),
+		"kernel saxpy: 4 bytes at 0; 4 bytes at 4; 8 bytes at 8; 8 bytes at 16;")
 	wantAll(t, w.fails(t, "build", "//examples/cuda_runtime"), "incompatible")
 
 	remote := w.with(startRemoteExecutor(t)...).spawns(t, "test", "--nocache_test_results", "//examples/...")
@@ -139,6 +146,7 @@ func testGazelle(t *testing.T, gazelle string) {
 		check(t, os.Remove(filepath.Join(dir, folder, "BUILD.bazel")))
 	}
 	mustRun(t, gazelle, "-repo_root", shared.dir, dir)
-	wantAll(t, read(t, filepath.Join(dir, "kernels/BUILD.bazel")), `name = "softmax_test"`, `deps = ["//examples/library/warp"]`)
+	wantAll(t, read(t, filepath.Join(dir, "kernels/BUILD.bazel")), `name = "softmax_test"`,
+		`deps = ["//examples/library/warp"]`)
 	shared.run(t, "build", "//examples/...")
 }

@@ -39,7 +39,8 @@ func TestBudgetNamesTheKernelAndTheFigure(t *testing.T) {
 }
 
 func TestIndirectDependencyGetsABuildozerCommand(t *testing.T) {
-	wantAll(t, shared.fails(t, "build", "//misuse:indirect"), "offset", "buildozer 'add deps //lib:offset' //misuse:indirect")
+	wantAll(t, shared.fails(t, "build", "//misuse:indirect"), "offset",
+		"buildozer 'add deps //lib:offset' //misuse:indirect")
 }
 
 func TestUndeclaredHeaderFailsWithoutASandbox(t *testing.T) {

@@ -61,7 +61,8 @@ func TestSeveralArchitectures(t *testing.T) {
 	wantAll(t, cubinc(t, "dis", shared.bin("app/twins.sm_90.cubin")), "0x384") // __CUDA_ARCH__
 	cubinc(t, "verify", shared.bin("app/twins.manifest.json"), shared.bin("app/twins.sm_90.manifest.json"))
 
-	shared.run(t, "test", "--@rules_cubin//rules:archs=compute_80:sm_80,sm_89;compute_90:sm_90", "//app:affine", "//app:affine_test")
+	shared.run(t, "test", "--@rules_cubin//rules:archs=compute_80:sm_80,sm_89;compute_90:sm_90", "//app:affine",
+		"//app:affine_test")
 	wantAll(t, mustRun(t, "cuobjdump", "--list-elf", shared.bin("app/affine.fatbin")), "sm_80", "sm_89", "sm_90")
 	wantAll(t, cubinc(t, "dis", shared.bin("app/affine.sm_89.cubin")), "0x320")
 }
@@ -77,7 +78,8 @@ func TestBundleStoresEqualCubinsOnce(t *testing.T) {
 	for _, name := range []string{"affine", "fill", "twins.sm_90"} {
 		want = append(want, digest(read(t, shared.bin("app/"+name+".cubin")))+".cubin")
 	}
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("the bundle holds %q, want %q", got, want)
 	}
 	cubinc(t, "verify", shared.bin("app/bundle"))
@@ -91,7 +93,8 @@ func TestOutputGroups(t *testing.T) {
 }
 
 func TestDisassemblyIsASource(t *testing.T) {
-	shared.edit(t, "app/BUILD.bazel", "genrule(", `filegroup(name = "listing", srcs = [":fill"], output_group = "disassembly")
+	shared.edit(t, "app/BUILD.bazel", "genrule(",
+		`filegroup(name = "listing", srcs = [":fill"], output_group = "disassembly")
 cubin_binary(name = "assembled", srcs = [":listing"])
 cubin_test(name = "assembled_test", binary = ":assembled", data = ["it's seven.bin"], recipe = "fill.textproto")
 genrule(`)
@@ -111,7 +114,8 @@ func TestCubinTest(t *testing.T) {
 
 func TestFrontEnds(t *testing.T) {
 	for frontend, tool := range map[string]string{"clang_sdk": "clang", "nvcc": "nvcc"} {
-		shared.withSDK().run(t, "test", "--@rules_cubin//rules:frontend="+frontend, "--test_output=errors", "//app:affine", "//app:affine_test")
+		shared.withSDK().run(t, "test", "--@rules_cubin//rules:frontend="+frontend, "--test_output=errors", "//app:affine",
+			"//app:affine_test")
 		wantAll(t, read(t, shared.bin("app/affine.manifest.json")), `"`+tool+`"`, `"cuda_library"`)
 	}
 }
@@ -123,10 +127,12 @@ func TestClangFromArchives(t *testing.T) {
 	for tool, installed := range map[string]string{"clang": "clang-19.1.7", "libclc": "libclc-19"} {
 		archive := filepath.Join(dist, tool+".tar")
 		mustRun(t, "tar", "-cf", archive, "-C", filepath.Join(cache, "rules_cubin"), installed)
-		tags += fmt.Sprintf("\ncubin.%s(urls = ['https://downloads.invalid/%[1]s.tar'], sha256 = %q, strip_prefix = %q)", tool, digest(read(t, archive)), installed)
+		tags += fmt.Sprintf("\ncubin.%s(urls = ['https://downloads.invalid/%[1]s.tar'], sha256 = %q, strip_prefix = %q)",
+			tool, digest(read(t, archive)), installed)
 	}
 	shared.edit(t, "MODULE.bazel", prebuiltTag(), prebuiltTag()+tags)
-	shared.run(t, "build", "--distdir="+dist, "--repo_env=RULES_CUBIN_CLANG=", "--repo_env=RULES_CUBIN_LIBCLC=", "//app:all")
+	shared.run(t, "build", "--distdir="+dist, "--repo_env=RULES_CUBIN_CLANG=", "--repo_env=RULES_CUBIN_LIBCLC=",
+		"//app:all")
 	wantSameOutputs(t, shared)
 }
 
@@ -188,7 +194,8 @@ func testCUDALibrary(t *testing.T, w *workspace, frontend string) {
 		for _, kernel := range module.Kernels {
 			kernels = append(kernels, kernel.Name)
 		}
-		if slices.Sort(kernels); len(kernels) != 3 || !slices.Equal(kernels, registered) {
+		slices.Sort(kernels)
+		if len(kernels) != 3 || !slices.Equal(kernels, registered) {
 			t.Errorf("%s: the cubin has %q, and host code registers %q", frontend, kernels, registered)
 		}
 	}

@@ -22,7 +22,8 @@ func TestHeaderIntrinsics(t *testing.T) {
 	for _, kernel := range []string{"warp", "atomics", "scalars", "halves"} {
 		failed, err := launch.Upload(session, []int32{0})
 		check(t, err)
-		_, err = session.Launch(t.Context(), launch.Config{Kernel: kernel, Grid: launch.Dim{1}, Block: launch.Dim{32}}, failed, int32(1))
+		_, err = session.Launch(t.Context(), launch.Config{Kernel: kernel, Grid: launch.Dim{1}, Block: launch.Dim{32}},
+			failed, int32(1))
 		check(t, err)
 		line, err := launch.Download[int32](session, failed)
 		check(t, err)
@@ -42,10 +43,13 @@ func TestHeaderMath(t *testing.T) {
 		"log": math.Log, "log2": math.Log2, "log10": math.Log10, "log1p": math.Log1p, "logb": math.Logb,
 		"sqrt": math.Sqrt, "cbrt": math.Cbrt, "rsqrt": func(x float64) float64 { return 1 / math.Sqrt(x) },
 		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
-		"sinpi": func(x float64) float64 { return math.Sin(math.Pi * x) }, "cospi": func(x float64) float64 { return math.Cos(math.Pi * x) },
-		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh,
-		"erf": math.Erf, "erfc": math.Erfc, "tgamma": math.Gamma, "lgamma": func(x float64) float64 { y, _ := math.Lgamma(x); return y },
-		"floor": math.Floor, "round": math.Round, "rint": math.RoundToEven,
+		"sinpi": func(x float64) float64 { return math.Sin(math.Pi * x) },
+		"cospi": func(x float64) float64 { return math.Cos(math.Pi * x) },
+		"sinh":  math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh,
+		"asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh,
+		"erf": math.Erf, "erfc": math.Erfc, "tgamma": math.Gamma,
+		"lgamma": func(x float64) float64 { y, _ := math.Lgamma(x); return y },
+		"floor":  math.Floor, "round": math.Round, "rint": math.RoundToEven,
 	} {
 		functions[name] = func(x, _ float64) float64 { return f(x) }
 	}
@@ -56,18 +60,23 @@ func TestHeaderMath(t *testing.T) {
 	}
 }
 
-func compareWithGo[T float32 | float64](t *testing.T, session *launch.Session, kernel string, f func(x, y float64) float64, tolerance float64) {
+func compareWithGo[T float32 | float64](
+	t *testing.T, session *launch.Session, kernel string, f func(x, y float64) float64, tolerance float64,
+) {
 	var xs, ys, want []T
 	for _, x := range []T{-7.3, -2.4, -0.9, -0.3, 0.001, 0.2, 0.7, 1.1, 2.6, 5.9, 8.2} {
 		for _, y := range []T{-3, 0.45, 2.2} {
-			xs, ys, want = append(xs, x), append(ys, y), append(want, T(f(float64(x), float64(y))))
+			xs = append(xs, x)
+			ys = append(ys, y)
+			want = append(want, T(f(float64(x), float64(y))))
 		}
 	}
 	x, err := launch.Upload(session, xs)
 	check(t, err)
 	y, err := launch.Upload(session, ys)
 	check(t, err)
-	_, err = session.Launch(t.Context(), launch.Config{Kernel: kernel, Grid: launch.Dim{1}, Block: launch.Dim{uint32(len(xs))}}, x, y)
+	_, err = session.Launch(t.Context(),
+		launch.Config{Kernel: kernel, Grid: launch.Dim{1}, Block: launch.Dim{uint32(len(xs))}}, x, y)
 	if err != nil {
 		t.Error(err)
 		return

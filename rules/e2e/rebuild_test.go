@@ -21,7 +21,8 @@ func TestEditsRebuildOnlyWhatChanged(t *testing.T) {
 	} {
 		t.Run(edit.name, func(t *testing.T) {
 			shared.run(t, "test", targets...)
-			cubin, manifest := read(t, shared.bin("app/affine.cubin")), read(t, shared.bin("app/affine.manifest.json"))
+			cubin := read(t, shared.bin("app/affine.cubin"))
+			manifest := read(t, shared.bin("app/affine.manifest.json"))
 			shared.edit(t, edit.file, edit.from, edit.to)
 			if edit.changesCubin {
 				wantAll(t, shared.fails(t, "test", append(targets, "--test_output=errors")...), "-105", "-103")

@@ -20,7 +20,10 @@ var update = flag.Bool("update", false, "rewrite docs/rules.md, and the output i
 // TestRuleReference keeps docs/rules.md equal to what Bazel extracts from the rules' own text.
 func TestRuleReference(t *testing.T) {
 	files := []string{"defs.bzl", "cc.bzl", "extensions.bzl", "toolchains.bzl"}
-	loaded := []string{"@rules_cc//cc:find_cc_toolchain.bzl", "@rules_cc//cc/common:cc_common.bzl", "@rules_cc//cc/common:cc_info.bzl", "@rules_cc//cc/common:native.bzl"}
+	loaded := []string{
+		"@rules_cc//cc:find_cc_toolchain.bzl", "@rules_cc//cc/common:cc_common.bzl", "@rules_cc//cc/common:cc_info.bzl",
+		"@rules_cc//cc/common:native.bzl",
+	}
 	private, err := filepath.Glob("../private/*.bzl")
 	check(t, err)
 	for _, file := range private {
@@ -34,7 +37,8 @@ func TestRuleReference(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(shared.dir, "reference/BUILD.bazel"), []byte(build), 0o644))
 	shared.run(t, "build", "//reference:all")
 
-	page := "<!-- `make reference` writes this page from the .bzl files. -->\n\n# Rule reference\n\n[Using the rules](bazel.md) covers setup and flags.\n"
+	page := "<!-- `make reference` writes this page from the .bzl files. -->\n\n# Rule reference\n\n" +
+		"[Using the rules](bazel.md) covers setup and flags.\n"
 	for _, file := range files {
 		page += describeFile(file, decode(read(t, shared.bin("reference/"+file+".binaryproto"))))
 	}
@@ -86,7 +90,9 @@ const (
 	attributeType, attributeMandatory, attributeDefault              = 3, 4, 6
 )
 
-var attributeTypes = map[string]string{"2": "integer", "3": "label", "4": "string", "5": "strings", "7": "labels", "8": "boolean"}
+var attributeTypes = map[string]string{
+	"2": "integer", "3": "label", "4": "string", "5": "strings", "7": "labels", "8": "boolean",
+}
 
 func describeFile(name string, file message) string {
 	heading := func(item message, doc protowire.Number) string {
@@ -96,29 +102,33 @@ func describeFile(name string, file message) string {
 		file.each(fileRules, func(rule message) string { return heading(rule, itemDoc) + describeAttributes(rule) }) +
 		file.each(fileFunctions, func(function message) string { return heading(function, functionDoc) }) +
 		file.each(fileProviders, func(provider message) string {
-			return heading(provider, itemDoc) + "\n| Field | Meaning |\n| --- | --- |\n" + provider.each(itemMembers, func(field message) string {
-				return fmt.Sprintf("| `%s` | %s |\n", field.text(itemName), field.text(itemDoc))
-			})
+			return heading(provider, itemDoc) + "\n| Field | Meaning |\n| --- | --- |\n" +
+				provider.each(itemMembers, func(field message) string {
+					return fmt.Sprintf("| `%s` | %s |\n", field.text(itemName), field.text(itemDoc))
+				})
 		}) +
 		file.each(fileExtensions, func(extension message) string {
-			return heading(extension, itemDoc) + "\n| Tag | Tool |\n| --- | --- |\n" + extension.each(itemMembers, func(tag message) string {
-				return fmt.Sprintf("| `%s` | %s |\n", tag.text(itemName), tag.text(itemDoc))
-			}) + "\nEvery tag has the same attributes.\n" + describeAttributes(decode(extension[itemMembers][0]))
+			return heading(extension, itemDoc) + "\n| Tag | Tool |\n| --- | --- |\n" +
+				extension.each(itemMembers, func(tag message) string {
+					return fmt.Sprintf("| `%s` | %s |\n", tag.text(itemName), tag.text(itemDoc))
+				}) + "\nEvery tag has the same attributes.\n" + describeAttributes(decode(extension[itemMembers][0]))
 		})
 }
 
 func describeAttributes(rule message) string {
-	return "\n| Attribute | Type | Default | Meaning |\n| --- | --- | --- | --- |\n" + rule.each(itemMembers, func(attribute message) string {
-		if attribute.text(itemName) == "name" {
-			return ""
-		}
-		byDefault := "`" + attribute.text(attributeDefault) + "`"
-		if attribute.text(attributeMandatory) == "1" {
-			byDefault = "required"
-		} else if slices.Contains([]string{`""`, "[]", "None", "-1"}, attribute.text(attributeDefault)) {
-			byDefault = ""
-		}
-		kind := attribute.text(attributeType)
-		return fmt.Sprintf("| `%s` | %s | %s | %s |\n", attribute.text(itemName), cmp.Or(attributeTypes[kind], kind), byDefault, attribute.text(itemDoc))
-	})
+	return "\n| Attribute | Type | Default | Meaning |\n| --- | --- | --- | --- |\n" +
+		rule.each(itemMembers, func(attribute message) string {
+			if attribute.text(itemName) == "name" {
+				return ""
+			}
+			byDefault := "`" + attribute.text(attributeDefault) + "`"
+			if attribute.text(attributeMandatory) == "1" {
+				byDefault = "required"
+			} else if slices.Contains([]string{`""`, "[]", "None", "-1"}, attribute.text(attributeDefault)) {
+				byDefault = ""
+			}
+			kind := attribute.text(attributeType)
+			return fmt.Sprintf("| `%s` | %s | %s | %s |\n",
+				attribute.text(itemName), cmp.Or(attributeTypes[kind], kind), byDefault, attribute.text(itemDoc))
+		})
 }

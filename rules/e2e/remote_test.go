@@ -20,7 +20,8 @@ func startServer(t *testing.T, ready func() bool, program string, args ...string
 	output, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	check(t, err)
 	command := exec.Command(program, args...)
-	command.Stdout, command.Stderr = output, output
+	command.Stdout = output
+	command.Stderr = output
 	check(t, command.Start())
 	t.Cleanup(func() {
 		check(t, command.Process.Kill())
@@ -42,7 +43,8 @@ func startRemoteExecutor(t *testing.T) []string {
 	startServer(t, func() bool {
 		data, err := os.ReadFile(infoFile)
 		return err == nil && json.Unmarshal(data, &info) == nil
-	}, "justbuild", "execute", "--compatible", "-i", "127.0.0.1", "--info-file", infoFile, "--local-build-root", filepath.Join(dir, "state"))
+	}, "justbuild", "execute", "--compatible", "-i", "127.0.0.1", "--info-file", infoFile, "--local-build-root",
+		filepath.Join(dir, "state"))
 	return []string{
 		fmt.Sprintf("--remote_executor=grpc://127.0.0.1:%d", info.Port), "--remote_instance_name=main",
 		"--spawn_strategy=remote", "--remote_download_outputs=all", "--remote_timeout=600",
@@ -57,7 +59,8 @@ func startRemoteCache(t *testing.T) string {
 	check(t, listener.Close())
 
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, `daemon off; master_process off; pid pid; events {}
+	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"),
+		fmt.Appendf(nil, `daemon off; master_process off; pid pid; events {}
 http {
   access_log off;
   client_body_temp_path body; proxy_temp_path temp; fastcgi_temp_path temp; scgi_temp_path temp; uwsgi_temp_path temp;
@@ -79,7 +82,8 @@ func TestEveryStrategyGivesTheSameBytes(t *testing.T) {
 		{"worker", []string{"--jobs=16"}, []string{"worker"}},
 		{"one job", []string{"--jobs=1", "--noworker_multiplex", "--compilation_mode=opt"}, []string{"worker"}},
 		{"sandboxed worker with path mapping", []string{
-			"--worker_sandboxing", "--experimental_worker_multiplex_sandboxing", "--experimental_worker_cancellation", "--experimental_output_paths=strip",
+			"--worker_sandboxing", "--experimental_worker_multiplex_sandboxing", "--experimental_worker_cancellation",
+			"--experimental_output_paths=strip",
 		}, []string{"worker"}},
 		{"sandbox", []string{"--spawn_strategy=sandboxed"}, []string{"linux-sandbox", "processwrapper-sandbox"}},
 		{"remote", startRemoteExecutor(t), []string{"remote"}},

@@ -50,17 +50,61 @@ var commands []command
 // The table cannot be a plain initializer, since bisect runs other commands.
 func init() {
 	commands = []command{
-		{"compile", "[FLAGS] FILE.ptx|FILE.sass...", "link and compile sources into a cubin (the default; takes ptxas's flags)", compile},
-		{"dis", "[-o FILE] CUBIN|FATBIN...", "list the code, with its control codes", disassemble},
-		{"verify", "[--root=DIR] CUBIN|FATBIN|MANIFEST|BUNDLE...", "check code for hazards, and manifests and bundles against their files", verifyFiles},
-		{"analyze", "[FLAGS] CUBIN", "estimate cycles, bottlenecks and occupancy", analyzeCubin},
-		{"fatbin", "-o FILE CUBIN...", "pack cubins for several architectures", fatbin},
-		{"embed", "--symbol=NAME [FLAGS] CUBIN...", "write C or Go source that holds cubins", embed},
-		{"bundle", "-o DIR [--label=LABEL] CUBIN...", "store cubins by digest, with an index", bundle},
-		{"budget", "[FLAGS] MANIFEST...", "fail if a kernel uses more than it may", budget},
-		{"describe", "--cubin=FILE [FLAGS] FILE.ptx...", "write the manifest of a cubin that ptxas built", describe},
-		{"identify", "--name=NAME -o FILE FILE...", "digest a tool's files, for --tool", identify},
-		{"bisect", "[FLAGS] FILE... -- COMMAND...", "find the first pass with which COMMAND fails on the cubin", bisect},
+		{
+			name: "compile", run: compile,
+			synopsis: "[FLAGS] FILE.ptx|FILE.sass...",
+			summary:  "link and compile sources into a cubin (the default; takes ptxas's flags)",
+		},
+		{
+			name: "dis", run: disassemble,
+			synopsis: "[-o FILE] CUBIN|FATBIN...",
+			summary:  "list the code, with its control codes",
+		},
+		{
+			name: "verify", run: verifyFiles,
+			synopsis: "[--root=DIR] CUBIN|FATBIN|MANIFEST|BUNDLE...",
+			summary:  "check code for hazards, and manifests and bundles against their files",
+		},
+		{
+			name: "analyze", run: analyzeCubin,
+			synopsis: "[FLAGS] CUBIN",
+			summary:  "estimate cycles, bottlenecks and occupancy",
+		},
+		{
+			name: "fatbin", run: fatbin,
+			synopsis: "-o FILE CUBIN...",
+			summary:  "pack cubins for several architectures",
+		},
+		{
+			name: "embed", run: embed,
+			synopsis: "--symbol=NAME [FLAGS] CUBIN...",
+			summary:  "write C or Go source that holds cubins",
+		},
+		{
+			name: "bundle", run: bundle,
+			synopsis: "-o DIR [--label=LABEL] CUBIN...",
+			summary:  "store cubins by digest, with an index",
+		},
+		{
+			name: "budget", run: budget,
+			synopsis: "[FLAGS] MANIFEST...",
+			summary:  "fail if a kernel uses more than it may",
+		},
+		{
+			name: "describe", run: describe,
+			synopsis: "--cubin=FILE [FLAGS] FILE.ptx...",
+			summary:  "write the manifest of a cubin that ptxas built",
+		},
+		{
+			name: "identify", run: identify,
+			synopsis: "--name=NAME -o FILE FILE...",
+			summary:  "digest a tool's files, for --tool",
+		},
+		{
+			name: "bisect", run: bisect,
+			synopsis: "[FLAGS] FILE... -- COMMAND...",
+			summary:  "find the first pass with which COMMAND fails on the cubin",
+		},
 	}
 }
 
@@ -91,7 +135,8 @@ func (v *invocation) run(args []string) (err error) {
 	c := v.takeCommand()
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error in %s: %v\nPlease report it to rules_cubin's issue tracker with the command, its inputs and this trace.\n%s", c.name, cause, debug.Stack())
+			const plea = "Please report it to rules_cubin's issue tracker with the command, its inputs and this trace."
+			err = fmt.Errorf("internal error in %s: %v\n%s\n%s", c.name, cause, plea, debug.Stack())
 		}
 	}()
 	v.flags = flag.NewFlagSet(c.name, flag.ContinueOnError)

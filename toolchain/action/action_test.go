@@ -37,7 +37,9 @@ const scale = header + `.file 1 "scale.cu"
 // crowded returns a kernel that keeps 64 values live at once.
 func crowded() string {
 	text := header + ".visible .entry crowded(.param .u64 p)\n{\n.reg .b32 %r<64>;\n.reg .b64 %d;\nld.param.u64 %d, [p];\n"
-	for _, format := range []string{"ld.volatile.global.u32 %%r%d, [%%d+%d];\n", "st.volatile.global.u32 [%%d+%[2]d], %%r%[1]d;\n"} {
+	for _, format := range []string{
+		"ld.volatile.global.u32 %%r%d, [%%d+%d];\n", "st.volatile.global.u32 [%%d+%[2]d], %%r%[1]d;\n",
+	} {
 		for i := range 64 {
 			text += fmt.Sprintf(format, i, 4*i)
 		}
@@ -104,7 +106,8 @@ func (f folder) writeCubin(name string, m *cubin.Module) {
 // run splits line at spaces, and takes the other arguments as they are.
 func (f folder) run(line string, more ...string) (code int, stdout, stderr string) {
 	var out, messages strings.Builder
-	code = action.Run(f.Context(), append(strings.Fields(line), more...), action.Env{Dir: f.dir, Stdout: &out, Stderr: &messages})
+	code = action.Run(f.Context(), append(strings.Fields(line), more...),
+		action.Env{Dir: f.dir, Stdout: &out, Stderr: &messages})
 	return code, out.String(), messages.String()
 }
 

@@ -61,11 +61,12 @@ func (l *limits) excesses(t *target.Target, k *manifestpb.Kernel) (found []strin
 	if k.SpillStoreBytes != nil {
 		check(k.GetSpillStoreBytes(), l.spillBytes, "spills %d bytes", "max_spill_bytes")
 	} else {
-		check(k.GetStackBytes(), l.spillBytes, "has %d bytes of stack, which count as spills in a cubin from ptxas", "max_spill_bytes")
+		check(k.GetStackBytes(), l.spillBytes, "has %d bytes of stack, which count as spills in a cubin from ptxas",
+			"max_spill_bytes")
 	}
 	if o, block := bestOccupancy(t, k); 100*o.Fraction < l.occupancy {
-		found = append(found, fmt.Sprintf("reaches %.4g%% occupancy (%d threads a block, limited by %s), under min_occupancy = %g",
-			100*o.Fraction, block, o.Limiter, l.occupancy))
+		const format = "reaches %.4g%% occupancy (%d threads a block, limited by %s), under min_occupancy = %g"
+		found = append(found, fmt.Sprintf(format, 100*o.Fraction, block, o.Limiter, l.occupancy))
 	}
 	return found
 }
@@ -83,7 +84,8 @@ func bestOccupancy(t *target.Target, k *manifestpb.Kernel) (best target.Occupanc
 	}
 	for threads := target.WarpSize; threads <= target.MaxBlockThreads; threads += target.WarpSize {
 		if o := at(threads); o.Warps > best.Warps {
-			best, block = o, threads
+			best = o
+			block = threads
 		}
 	}
 	return best, block

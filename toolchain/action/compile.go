@@ -86,7 +86,8 @@ func (v *invocation) compileSources(sources []*input, options compiler.Options) 
 		texts[i] = compiler.Source{Name: s.path, Data: s.data}
 	}
 	if v.Pool != nil {
-		options.Cache, options.Cores = v.Pool.cache, v.Pool.cores
+		options.Cache = v.Pool.cache
+		options.Cores = v.Pool.cores
 	}
 	if result, err = compiler.Compile(v.ctx, texts, options); err != nil {
 		return nil, err
@@ -118,7 +119,9 @@ func describe(v *invocation) error {
 		s.used = true // ptxas does not say
 	}
 	m := describeCubin(module, nil)
-	m.Backend, m.Cubin, m.Options = "ptxas", describeFile(*path, data), options
+	m.Backend = "ptxas"
+	m.Cubin = describeFile(*path, data)
+	m.Options = options
 	return b.writeManifests(v, m)
 }
 

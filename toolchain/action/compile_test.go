@@ -67,7 +67,8 @@ func TestAFlagThatIsNotImplementedIsAnError(t *testing.T) {
 
 func TestToolsCanParseTheVersionAndAnUnknownArchitecture(t *testing.T) {
 	f := newFolder(t, map[string]string{"in.ptx": scale})
-	if code, stdout, _ := f.run("--version"); code != 0 || !regexp.MustCompile(`^cubinc \d+\.\d+\.\d+, .*release 13\.0, V13\.0\.88\n$`).MatchString(stdout) {
+	code, stdout, _ := f.run("--version")
+	if code != 0 || !regexp.MustCompile(`^cubinc \d+\.\d+\.\d+, .*release 13\.0, V13\.0\.88\n$`).MatchString(stdout) {
 		t.Errorf("exit %d: %q", code, stdout)
 	}
 	code, _, stderr := f.run("in.ptx -arch=sm_61")
@@ -80,15 +81,19 @@ func TestToolsCanParseTheVersionAndAnUnknownArchitecture(t *testing.T) {
 func TestReportsAndWarnings(t *testing.T) {
 	f := newFolder(t, map[string]string{"in.ptx": scale, "crowded.ptx": crowded()})
 	_, stdout, report := f.run("-v in.ptx")
-	f.contains(report, "ptxas info    : Compiling entry function 'scale' for 'sm_86'\n", "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n",
+	f.contains(report, "ptxas info    : Compiling entry function 'scale' for 'sm_86'\n",
+		"    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n",
 		" registers, used 1 barriers, 256 bytes smem, 364 bytes cmem[0]\n")
-	if quiet := stdout + f.succeed("--warn-on-spills -Werror crowded.ptx") + f.succeed("-maxrregcount=32 --warn-on-spills -w crowded.ptx"); quiet != "" {
+	quiet := stdout + f.succeed("--warn-on-spills -Werror crowded.ptx") +
+		f.succeed("-maxrregcount=32 --warn-on-spills -w crowded.ptx")
+	if quiet != "" {
 		t.Errorf("unexpected output: %s", quiet)
 	}
 	f.contains(f.succeed("-maxrregcount=32 --warn-on-spills -warn-lmem-usage crowded.ptx"),
 		"Registers are spilled to local memory in function 'crowded'", "Local memory used for function 'crowded'")
 	f.fail("-maxrregcount=32 --warn-on-spills -Werror crowded.ptx -o out", "Registers are spilled")
-	if times := f.succeed("--time-passes --check-ir in.ptx"); strings.Count(times, " ms ") < 5 || !strings.Contains(times, "100.0%") {
+	times := f.succeed("--time-passes --check-ir in.ptx")
+	if strings.Count(times, " ms ") < 5 || !strings.Contains(times, "100.0%") {
 		t.Errorf("pass times:\n%s", times)
 	}
 }
@@ -124,14 +129,17 @@ func TestFilesAsPeopleSaveThemGiveTheSameCubin(t *testing.T) {
 			t.Errorf("%s gives another cubin", name)
 		}
 	}
-	code := action.Run(t.Context(), []string{"-lineinfo", "-", "-o", "piped"}, action.Env{Dir: f.dir, Stdin: strings.NewReader(scale), Stdout: io.Discard, Stderr: io.Discard})
+	code := action.Run(t.Context(), []string{"-lineinfo", "-", "-o", "piped"},
+		action.Env{Dir: f.dir, Stdin: strings.NewReader(scale), Stdout: io.Discard, Stderr: io.Discard})
 	if code != 0 || f.read("piped") != want {
 		t.Errorf("standard input gives exit %d or another cubin", code)
 	}
 }
 
 func TestTheWrongKindOfFileIsNamed(t *testing.T) {
-	f := newFolder(t, map[string]string{"in.ptx": scale, "k.cu": "#include <cuda.h>\n__global__ void k(int *p) { *p = 1; }\n", "huge.ptx": ""})
+	f := newFolder(t, map[string]string{
+		"in.ptx": scale, "k.cu": "#include <cuda.h>\n__global__ void k(int *p) { *p = 1; }\n", "huge.ptx": "",
+	})
 	f.succeed("in.ptx -o k.cubin")
 	f.fail("k.cu -o out", "CUDA C++")
 	f.fail("k.cubin -o out", "a cubin")

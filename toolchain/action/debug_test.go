@@ -35,7 +35,8 @@ func TestLeavingOutARequiredPassNamesItsRule(t *testing.T) {
 	places := map[string]string{"expand": "= pack", "legalize": "LDG"}
 	for _, pass := range required {
 		code, _, messages := f.run("k.ptx -o k.cubin --disable-pass=" + pass)
-		want := regexp.MustCompile(`^cubinc: error: kernel scale needs the pass ` + pass + `: broken rule: \w.*` + places[pass] + `.*\n$`)
+		want := regexp.MustCompile(`^cubinc: error: kernel scale needs the pass ` + pass + `: broken rule: \w.*` +
+			places[pass] + `.*\n$`)
 		if code != 1 || !want.MatchString(messages) {
 			t.Errorf("%s: exit code %d: %s", pass, code, messages)
 		}
@@ -63,7 +64,8 @@ func TestPrintingAfterPasses(t *testing.T) {
 		"allocate":      `r\d+\(R\d\) = FFMA `,
 		"control-codes": `LDG.E R\d, \[R\d.64\] +stall=\d+ write=\d`,
 	} {
-		if _, _, printed = f.run("k.ptx -o k.cubin --print-after=" + pass); !regexp.MustCompile(want).MatchString(printed) {
+		_, _, printed = f.run("k.ptx -o k.cubin --print-after=" + pass)
+		if !regexp.MustCompile(want).MatchString(printed) {
 			t.Errorf("no %s in:\n%s", want, printed)
 		}
 	}

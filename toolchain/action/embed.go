@@ -65,9 +65,11 @@ func mergeKernels(modules []*cubin.Module) (kernels []*cubin.Kernel, err error) 
 		for i := range m.Kernels {
 			switch k := &m.Kernels[i]; {
 			case seen[k.Name] == nil:
-				seen[k.Name], kernels = k, append(kernels, k)
+				seen[k.Name] = k
+				kernels = append(kernels, k)
 			case !slices.Equal(seen[k.Name].Params, k.Params):
-				return nil, fmt.Errorf("kernel %s lays out its parameters differently on %s: embed each architecture on its own", k.Name, m.Target.Name)
+				return nil, fmt.Errorf("kernel %s lays out its parameters differently on %s: embed each architecture on its own",
+					k.Name, m.Target.Name)
 			}
 		}
 	}
@@ -164,7 +166,8 @@ func (e *embedding) cSource() []byte {
 			b = append(strconv.AppendUint(b, uint64(c), 10), ',')
 		}
 	}
-	b = fmt.Appendf(b, "\n};\nconst size_t %[1]s_size = %[2]d;\nconst char %[1]s_sha256[] = %[3]q;\n\n", e.symbol, len(e.data), digest(e.data))
+	b = fmt.Appendf(b, "\n};\nconst size_t %[1]s_size = %[2]d;\nconst char %[1]s_sha256[] = %[3]q;\n\n",
+		e.symbol, len(e.data), digest(e.data))
 
 	table := fmt.Appendf(nil, "const cubin_kernel %s_kernels[] = {\n", e.symbol)
 	for i, k := range e.kernels {
@@ -175,7 +178,8 @@ func (e *embedding) cSource() []byte {
 		}
 		table = fmt.Appendf(table, "  {%s, %d, %s, %d},\n", cString(k.Name), len(k.Params), params, k.ParamSize())
 	}
-	return fmt.Appendf(b, "%s  {NULL, 0, NULL, 0},\n};\nconst size_t %s_kernel_count = %d;\n", table, e.symbol, len(e.kernels))
+	return fmt.Appendf(b, "%s  {NULL, 0, NULL, 0},\n};\nconst size_t %s_kernel_count = %d;\n",
+		table, e.symbol, len(e.kernels))
 }
 
 func paramList(k *cubin.Kernel) string {

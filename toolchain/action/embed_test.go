@@ -56,7 +56,8 @@ func (f folder) exec(line string) string {
 // embedAwkwardNames writes k.h, k.c and k.go, and returns what a program that uses them must print.
 func embedAwkwardNames(f folder) string {
 	const awkward = "*/\"\\\n??/ %s`é\xff7"
-	f.writeCubin("86", handMade(target.SM86, cubin.Kernel{Name: awkward, Params: []cubin.Param{{Size: 4}, {Offset: 8, Size: 8}}}))
+	f.writeCubin("86",
+		handMade(target.SM86, cubin.Kernel{Name: awkward, Params: []cubin.Param{{Size: 4}, {Offset: 8, Size: 8}}}))
 	f.writeCubin("90", handMade(target.SM90, cubin.Kernel{Name: "none"}))
 	f.succeed("fatbin -o both 86 90")
 	f.succeed("embed --symbol=my-kernels --header k.h --source k.c --go k.go 86 90")

@@ -61,13 +61,21 @@ func (s *inputs) define(v *invocation) {
 			return nil
 		})
 	}
-	always("library", "the `label` that owns the inputs after it", func(label string) { s.libraries = append(s.libraries, &library{label: label}) })
-	always("dep", "the `label` of a direct dependency of that library", func(label string) { s.owner().deps = append(s.owner().deps, label) })
+	always("library", "the `label` that owns the inputs after it", func(label string) {
+		s.libraries = append(s.libraries, &library{label: label})
+	})
+	always("dep", "the `label` of a direct dependency of that library", func(label string) {
+		s.owner().deps = append(s.owner().deps, label)
+	})
 	always("source", "a PTX or SASS `file`; the same as a bare argument", s.addSource)
 	always("header", "a header `file` to record in the manifest", func(path string) { s.add(path, true) })
 	ofLastInput("name", "the `path` to record for the input before it", func(in *input) *string { return &in.name })
-	ofLastInput("from", "the .cu `file` that the source before it was made from", func(in *input) *string { return &in.from })
-	ofLastInput("depfile", "the front end's dependency `file` for that source", func(in *input) *string { return &in.depfile })
+	ofLastInput("from", "the .cu `file` that the source before it was made from", func(in *input) *string {
+		return &in.from
+	})
+	ofLastInput("depfile", "the front end's dependency `file` for that source", func(in *input) *string {
+		return &in.depfile
+	})
 	v.listFlag(&s.systemDirs, "system-dir", "a `folder` whose headers need no --header; with any, all others do")
 }
 
@@ -114,8 +122,9 @@ func checkStrictDeps(sources []*input, reports []compiler.SourceReport) error {
 				continue
 			}
 			reported[edge] = true
-			errs = append(errs, fmt.Errorf("%s uses %s, which %s defines, but %s is not a direct dependency of %s. To fix it, run:\n  buildozer %s %s",
-				user.shownName(), imported.Symbol, definer.shownName(), to, from, shellWord("add deps "+to), shellWord(from)))
+			fix := "To fix it, run:\n  buildozer " + shellWord("add deps "+to) + " " + shellWord(from)
+			errs = append(errs, fmt.Errorf("%s uses %s, which %s defines, but %s is not a direct dependency of %s. %s",
+				user.shownName(), imported.Symbol, definer.shownName(), to, from, fix))
 		}
 	}
 	return errors.Join(errs...)
@@ -129,7 +138,8 @@ func shellWord(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-// markUsedHeaders reads the dependency files, and refuses a header that the build does not know of, since it would not be tracked.
+// markUsedHeaders reads the dependency files, and refuses a header that the build does not know of,
+// since it would not be tracked.
 func (s *inputs) markUsedHeaders(v *invocation) error {
 	declared := map[string][]*input{}
 	for _, in := range s.files {
@@ -147,7 +157,8 @@ func (s *inputs) markUsedHeaders(v *invocation) error {
 		for _, file := range parseDepfile(string(data)) {
 			name := withoutConfiguration(file)
 			if declared[name] == nil && s.mustBeDeclared(name) {
-				return fmt.Errorf("%s includes %s, an undeclared header: add it to the hdrs of %s or of one of its deps", source.shownName(), name, source.owner.label)
+				return fmt.Errorf("%s includes %s, an undeclared header: add it to the hdrs of %s or of one of its deps",
+					source.shownName(), name, source.owner.label)
 			}
 			for _, in := range declared[name] {
 				in.used = in.used || in.isHeader
@@ -166,11 +177,16 @@ func (s *inputs) mustBeDeclared(header string) bool {
 // parseDepfile returns the prerequisites in a Makefile fragment as clang and nvcc write it.
 func parseDepfile(text string) []string {
 	const space = "\x00" // stands for an escaped space until the line is split
-	text = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", `\ `, space, `\#`, "#", `\:`, ":", "$$", "$", ":\t", ": ").Replace(text)
+	text = strings.NewReplacer(
+		"\\\r\n", " ", "\\\n", " ", // continued lines
+		`\ `, space, `\#`, "#", `\:`, ":", "$$", "$", // escapes
+		":\t", ": ",
+	).Replace(text)
+	isBlank := func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }
 	var files []string
 	for rule := range strings.Lines(text) {
 		_, prerequisites, _ := strings.Cut(rule, ": ")
-		for file := range strings.FieldsFuncSeq(prerequisites, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }) {
+		for file := range strings.FieldsFuncSeq(prerequisites, isBlank) {
 			files = append(files, strings.ReplaceAll(file, space, " "))
 		}
 	}

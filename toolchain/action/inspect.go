@@ -47,7 +47,8 @@ func analyzeCubin(v *invocation) error {
 	format := v.flags.String("format", "text", "the report's `form`: text, json or html")
 	output := v.flags.String("o", "", "the `file` to write, in place of standard output")
 	v.flags.StringVar(&options.Kernel, "kernel", "", "the `name` of the one kernel to analyze")
-	v.flags.IntVar(&options.BlockThreads, "block", 0, "the `threads` in a block; by default the kernel's launch bound, or 256")
+	v.flags.IntVar(&options.BlockThreads, "block", 0,
+		"the `threads` in a block; by default the kernel's launch bound, or 256")
 	v.flags.IntVar(&options.DynamicShared, "shared", 0, "the `bytes` of dynamic shared memory for a block")
 	paths, err := v.parse()
 	if err != nil {

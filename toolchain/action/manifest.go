@@ -78,7 +78,9 @@ func (v *invocation) readJSON(path string, message proto.Message) error {
 
 // describeCubin returns the part of a manifest that a module gives. reports is nil for a cubin built elsewhere.
 func describeCubin(m *cubin.Module, reports []compiler.KernelReport) *manifestpb.Manifest {
-	manifest := &manifestpb.Manifest{Version: formatVersion, Target: m.Target.Name, ConstantBytes: uint32(m.ConstSize()), GlobalBytes: globalBytes(m)}
+	manifest := &manifestpb.Manifest{
+		Version: formatVersion, Target: m.Target.Name, ConstantBytes: uint32(m.ConstSize()), GlobalBytes: globalBytes(m),
+	}
 	for i := range m.Kernels {
 		k := &m.Kernels[i]
 		kernel := &manifestpb.Kernel{
@@ -92,7 +94,9 @@ func describeCubin(m *cubin.Module, reports []compiler.KernelReport) *manifestpb
 		}
 		if reports != nil {
 			r := &reports[i]
-			kernel.SpillStoreBytes, kernel.SpillLoadBytes, kernel.Functions = new(uint32(r.SpillStoreBytes)), new(uint32(r.SpillLoadBytes)), r.Functions
+			kernel.SpillStoreBytes = new(uint32(r.SpillStoreBytes))
+			kernel.SpillLoadBytes = new(uint32(r.SpillLoadBytes))
+			kernel.Functions = r.Functions
 		} else {
 			for _, f := range k.Functions {
 				kernel.Functions = append(kernel.Functions, f.Name)
@@ -175,7 +179,8 @@ func (b *build) describeInputs(v *invocation, m *manifestpb.Manifest) error {
 			}
 		}
 		m.Inputs = append(m.Inputs, &manifestpb.Input{
-			Path: in.shownName(), Label: in.owner.label, Kind: in.kind(), Sha256: digest(data), Size: uint32(len(data)), Used: in.used,
+			Path: in.shownName(), Label: in.owner.label, Kind: in.kind(), Sha256: digest(data), Size: uint32(len(data)),
+			Used: in.used,
 		})
 	}
 	slices.SortStableFunc(m.Inputs, func(a, b *manifestpb.Input) int {
@@ -197,7 +202,8 @@ func describeLibraries(libraries []*library, inputs []*manifestpb.Input) (descri
 			listing = fmt.Appendf(listing, "%s  %s\n", in.GetSha256(), in.GetPath())
 			used = used || in.GetUsed()
 		}
-		described = append(described, &manifestpb.Library{Label: l.label, Sha256: digest(listing), Used: used, Deps: slices.Sorted(slices.Values(l.deps))})
+		described = append(described,
+			&manifestpb.Library{Label: l.label, Sha256: digest(listing), Used: used, Deps: slices.Sorted(slices.Values(l.deps))})
 	}
 	slices.SortStableFunc(described, func(a, b *manifestpb.Library) int { return cmp.Compare(a.GetLabel(), b.GetLabel()) })
 	return described

@@ -38,8 +38,10 @@ func call(name string) string {
 func workspace(t *testing.T, configuration string) (f folder, command string) {
 	bin := "bazel-out/" + configuration + "/bin/"
 	f = newFolder(t, map[string]string{
-		"app/k.cu": "the front end's input", "app/a b.h": "one", "app/unread.h": "two", bin + "app/generated.h": "three", "clang": "a tool",
-		bin + "app/k.d": bin + "app/k.ptx: app/k.cu \\\n  ./app/a\\ b.h sdk/prelude.h \\\r\n /usr/include/stdio.h bazel-out/other/bin/app/generated.h\n",
+		"app/k.cu": "the front end's input", "app/a b.h": "one", "app/unread.h": "two", bin + "app/generated.h": "three",
+		"clang": "a tool",
+		bin + "app/k.d": bin + "app/k.ptx: app/k.cu \\\n  ./app/a\\ b.h sdk/prelude.h \\\r\n /usr/include/stdio.h " +
+			"bazel-out/other/bin/app/generated.h\n",
 		bin + "app/k.ptx": header + ".extern .func middle(.param .u64 p);\n" +
 			strings.Replace(function("k", call("middle")), ".func", ".entry", 1),
 		"lib/middle.ptx": header + ".extern .func base(.param .u64 p);\n" + function("middle", call("base")),
@@ -48,7 +50,8 @@ func workspace(t *testing.T, configuration string) (f folder, command string) {
 		"headers":        "--header\napp/a b.h\n",
 	})
 	f.succeed("identify --name=clang -o clang.json clang")
-	return f, strings.ReplaceAll(`compile -o BIN/k.cubin --manifest BIN/k.json --resources BIN/k.resources --label //app:k --tool clang.json --system-dir sdk
+	return f, strings.ReplaceAll(`compile -o BIN/k.cubin --manifest BIN/k.json --resources BIN/k.resources
+		--label //app:k --tool clang.json --system-dir sdk
 		--library //app:k --dep //lib:middle --dep //lib:idle --source BIN/app/k.ptx --from app/k.cu --depfile BIN/app/k.d
 		@headers --header app/unread.h --header BIN/app/generated.h
 		--library //lib:middle --dep //lib:base lib/middle.ptx --library //lib:base lib/base.ptx
@@ -69,7 +72,8 @@ func TestTheManifestDescribesTheBuild(t *testing.T) {
 		got = append(got, fmt.Sprintln(l.GetLabel(), l.GetUsed(), l.GetDeps()))
 	}
 	k, data := m.GetKernels()[0], f.read(bin+"k.cubin")
-	got = append(got, fmt.Sprintln(m.GetVersion(), m.GetLabel(), m.GetTarget(), m.GetBackend(), m.GetCubin().GetPath(), m.GetOptions().GetMaxRegisters(),
+	got = append(got, fmt.Sprintln(m.GetVersion(), m.GetLabel(), m.GetTarget(), m.GetBackend(), m.GetCubin().GetPath(),
+		m.GetOptions().GetMaxRegisters(),
 		m.GetTools()[1].GetName(), k.GetName(), k.GetFunctions(), k.GetParameters()[0].GetSize()))
 	const want = `//app:k app/a b.h header true
 //app:k app/generated.h header true
@@ -87,17 +91,21 @@ func TestTheManifestDescribesTheBuild(t *testing.T) {
 	if strings.Join(got, "") != want {
 		t.Errorf("got:\n%swant:\n%s", strings.Join(got, ""), want)
 	}
-	if m.GetCubin().GetSha256() != sum(data) || int(m.GetCubin().GetSize()) != len(data) || m.GetInputs()[2].GetSha256() != sum(f.read("app/k.cu")) ||
+	if m.GetCubin().GetSha256() != sum(data) || int(m.GetCubin().GetSize()) != len(data) ||
+		m.GetInputs()[2].GetSha256() != sum(f.read("app/k.cu")) ||
 		m.GetTools()[1].GetSha256() != sum(sum("a tool")+"\n") {
 		t.Errorf("a digest is wrong:\n%s", f.read(bin+"k.json"))
 	}
-	f.contains(f.read(bin+"k.json"), "{\n  \"version\": 1,\n  \"label\": \"//app:k\",\n  \"cubin\": {\n    \"path\": \"k.cubin\",\n")
+	f.contains(f.read(bin+"k.json"),
+		"{\n  \"version\": 1,\n  \"label\": \"//app:k\",\n  \"cubin\": {\n    \"path\": \"k.cubin\",\n")
 }
 
 func TestWhatChangesAManifest(t *testing.T) {
 	f, command := workspace(t, "opt")
 	f.succeed(command)
-	manifest, resources, code := f.read(bin+"k.json"), f.read(bin+"k.resources"), f.read(bin+"k.cubin")
+	manifest := f.read(bin + "k.json")
+	resources := f.read(bin + "k.resources")
+	code := f.read(bin + "k.cubin")
 
 	other, otherCommand := workspace(t, "k8-fastbuild-ST-1234")
 	other.succeed(otherCommand)
@@ -113,7 +121,8 @@ func TestWhatChangesAManifest(t *testing.T) {
 
 func TestUndeclaredDependenciesAreRefusedWithTheRemedy(t *testing.T) {
 	f, command := workspace(t, "opt")
-	f.fail(strings.Replace(command, "--dep //lib:base", "", 1), "lib/middle.ptx uses base", "\n  buildozer 'add deps //lib:base' //lib:middle\n")
+	f.fail(strings.Replace(command, "--dep //lib:base", "", 1), "lib/middle.ptx uses base",
+		"\n  buildozer 'add deps //lib:base' //lib:middle\n")
 	f.fail(strings.Replace(command, "@headers", "", 1), "app/k.cu includes app/a b.h", "hdrs of //app:k")
 	if left := f.list(bin); !slices.Equal(left, []string{"app"}) {
 		t.Errorf("files were left: %q", left)
@@ -161,20 +170,26 @@ func handMade(t *target.Target, k cubin.Kernel) *cubin.Module {
 
 func TestBudgetsNameTheKernelAndTheFigure(t *testing.T) {
 	f := newFolder(t, map[string]string{"crowded.ptx": crowded()})
-	f.writeCubin("big.cubin", handMade(target.SM86, cubin.Kernel{Name: "big", Registers: 128, SharedSize: 4096, StackSize: 24, MaxThreads: [3]int{256, 1, 1}}))
+	f.writeCubin("big.cubin", handMade(target.SM86,
+		cubin.Kernel{Name: "big", Registers: 128, SharedSize: 4096, StackSize: 24, MaxThreads: [3]int{256, 1, 1}}))
 	f.succeed("describe --cubin big.cubin --ptxas-flag=-dlcm=cg --label //a:b --manifest big.json crowded.ptx")
-	if m := f.manifest("big.json"); m.GetBackend() != "ptxas" || m.GetKernels()[0].SpillStoreBytes != nil || !slices.Equal(m.GetOptions().GetPtxasFlags(), []string{"-dlcm=cg"}) {
+	m := f.manifest("big.json")
+	if m.GetBackend() != "ptxas" || m.GetKernels()[0].SpillStoreBytes != nil ||
+		!slices.Equal(m.GetOptions().GetPtxasFlags(), []string{"-dlcm=cg"}) {
 		t.Errorf("got %v", m)
 	}
 	f.fail("budget -o stamp big.json --max-registers=127 --max-shared-bytes=0 --max-spill-bytes=23 --min-occupancy=34",
-		"//a:b: kernel big on sm_86 uses 128 registers, over max_registers = 127", "4096 bytes of shared memory", "24 bytes of stack",
+		"//a:b: kernel big on sm_86 uses 128 registers, over max_registers = 127", "4096 bytes of shared memory",
+		"24 bytes of stack",
 		"33.33% occupancy (256 threads a block, limited by registers)")
-	f.succeed("budget -o stamp big.json --max-registers=128 --max-shared-bytes=4096 --max-spill-bytes=24 --min-occupancy=33")
+	f.succeed(
+		"budget -o stamp big.json --max-registers=128 --max-shared-bytes=4096 --max-spill-bytes=24 --min-occupancy=33")
 	f.read("stamp")
 
 	f.succeed("crowded.ptx -maxrregcount=32 --resources spilled.json")
 	f.succeed("budget spilled.json --min-occupancy=100")
-	f.fail("budget spilled.json --max-spill-bytes=0", fmt.Sprintf("kernel crowded on sm_86 spills %d bytes", f.manifest("spilled.json").GetKernels()[0].GetSpillStoreBytes()))
+	f.fail("budget spilled.json --max-spill-bytes=0", fmt.Sprintf("kernel crowded on sm_86 spills %d bytes",
+		f.manifest("spilled.json").GetKernels()[0].GetSpillStoreBytes()))
 }
 
 func TestABundleStoresEqualCubinsOnce(t *testing.T) {
@@ -187,7 +202,8 @@ func TestABundleStoresEqualCubinsOnce(t *testing.T) {
 	f.succeed("bundle -o one --label //y same --label //x b a")
 	f.succeed("bundle -o two --label //x a b a --label //y same")
 	stored := []string{sum(f.read("a")) + ".cubin", sum(f.read("b")) + ".cubin"}
-	if got := f.list("one/sha256"); !slices.Equal(got, slices.Sorted(slices.Values(stored))) || f.read("one/index.json") != f.read("two/index.json") {
+	got := f.list("one/sha256")
+	if !slices.Equal(got, slices.Sorted(slices.Values(stored))) || f.read("one/index.json") != f.read("two/index.json") {
 		t.Errorf("stored %q, or the index depends on the order:\n%s", got, f.read("one/index.json"))
 	}
 	f.contains(f.succeed("verify one two/index.json"), "one: ok: the index matches 2 cubins")

@@ -20,7 +20,8 @@ const (
 )
 
 func (v *invocation) readCubins(paths []string) (images [][]byte, modules []*cubin.Module, err error) {
-	images, modules = make([][]byte, len(paths)), make([]*cubin.Module, len(paths))
+	images = make([][]byte, len(paths))
+	modules = make([]*cubin.Module, len(paths))
 	for i, path := range paths {
 		if images[i], modules[i], err = v.readCubin(path); err != nil {
 			return nil, nil, err
@@ -70,12 +71,14 @@ func bundle(v *invocation) error {
 		}
 		v.audit(path, data)
 		entry := describeEntry(labels[i], module, data)
-		key, sum := [2]string{entry.GetLabel(), entry.GetTarget()}, entry.GetCubin().GetSha256()
+		key := [2]string{entry.GetLabel(), entry.GetTarget()}
+		sum := entry.GetCubin().GetSha256()
 		switch listed[key] {
 		case sum:
 			continue
 		case "":
-			listed[key], index.Entries = sum, append(index.Entries, entry)
+			listed[key] = sum
+			index.Entries = append(index.Entries, entry)
 		default:
 			return fmt.Errorf("%s has two different cubins for %s", key[0], key[1])
 		}

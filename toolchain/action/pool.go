@@ -44,7 +44,8 @@ func (p *Pool) Handle(ctx context.Context, request *workerpb.WorkRequest, output
 	start := time.Now()
 	code := Run(ctx, request.GetArguments(), Env{Dir: request.GetSandboxDir(), Stdout: output, Stderr: output, Pool: p})
 	if request.GetVerbosity() > 0 {
-		fmt.Fprintf(os.Stderr, "request %d: exit %d after %v; cache %+v\n", request.GetRequestId(), code, time.Since(start), p.CacheStats())
+		fmt.Fprintf(os.Stderr, "request %d: exit %d after %v; cache %+v\n",
+			request.GetRequestId(), code, time.Since(start), p.CacheStats())
 	}
 	return code
 }

@@ -28,7 +28,8 @@ type ptxasFlags struct {
 }
 
 func (f *ptxasFlags) define(v *invocation) {
-	f.optLevel, f.fmad = 3, true
+	f.optLevel = 3
+	f.fmad = true
 	boolFlag := func(value *bool, name, short, usage string) {
 		if usage != "" {
 			usage = "(-" + short + ") " + usage
@@ -36,7 +37,8 @@ func (f *ptxasFlags) define(v *invocation) {
 		v.flags.BoolVar(value, name, false, usage)
 		v.alias(name, short)
 	}
-	v.flags.StringVar(&f.arch, "gpu-name", target.SM86.Name, "(-arch) the `architecture`: sm_80, sm_86 (default), sm_89, sm_90 or sm_90a")
+	v.flags.StringVar(&f.arch, "gpu-name", target.SM86.Name,
+		"(-arch) the `architecture`: sm_80, sm_86 (default), sm_89, sm_90 or sm_90a")
 	v.alias("gpu-name", "arch")
 	v.flags.StringVar(&f.output, "output-file", "elf.o", "(-o) the cubin to write, a `file`")
 	v.alias("output-file", "o")
@@ -78,7 +80,9 @@ func (f *ptxasFlags) define(v *invocation) {
 		v.flags.Bool(name, false, "")
 	}
 	// These set only how long ptxas may take.
-	for _, name := range [...]string{"regAllocOptLevel", "allow-expensive-optimizations", "split-compile", "Ofast-compile", "Ofc"} {
+	for _, name := range [...]string{
+		"regAllocOptLevel", "allow-expensive-optimizations", "split-compile", "Ofast-compile", "Ofc",
+	} {
 		v.flags.String(name, "", "")
 	}
 }
@@ -113,19 +117,24 @@ func (f *ptxasFlags) resolveOptions() (warnings []string, err error) {
 	}
 	if f.debug {
 		f.optLevel = 0
-		warnings = append(warnings, "-g gives unoptimized code with a line table; cubinc writes no information about variables")
+		warnings = append(warnings,
+			"-g gives unoptimized code with a line table; cubinc writes no information about variables")
 	}
 	switch {
 	case f.relocatable:
-		return nil, errors.New("relocatable output (-c, from -rdc=true or -fgpu-rdc) is not supported: link the PTX instead, with cubinc A.ptx B.ptx -o OUT.cubin")
+		return nil, errors.New("relocatable output (-c, from -rdc=true or -fgpu-rdc) is not supported: " +
+			"link the PTX instead, with cubinc A.ptx B.ptx -o OUT.cubin")
 	case f.debugLayout && f.optLevel > 0:
 		return nil, errors.New("--dont-merge-basicblocks and --return-at-end are supported only with -g or -O0")
 	}
-	o.Unoptimized, o.NoFMA, o.LineInfo = f.optLevel == 0, !f.fmad, (f.lineInfo || f.debug) && !f.noDebugInfo
+	o.Unoptimized = f.optLevel == 0
+	o.NoFMA = !f.fmad
+	o.LineInfo = (f.lineInfo || f.debug) && !f.noDebugInfo
 	if f.maxRegisters > 0 {
 		o.MaxRegisters = min(max(f.maxRegisters, leastRegisterLimit), target.MaxRegisters)
 		if o.MaxRegisters != f.maxRegisters {
-			warnings = append(warnings, fmt.Sprintf("For profile %s adjusting per thread register count of %d to %d", f.arch, f.maxRegisters, o.MaxRegisters))
+			const adjusted = "For profile %s adjusting per thread register count of %d to %d"
+			warnings = append(warnings, fmt.Sprintf(adjusted, f.arch, f.maxRegisters, o.MaxRegisters))
 		}
 	}
 	return warnings, nil

@@ -54,10 +54,12 @@ func (f *ptxasFlags) resourceWarnings(m *cubin.Module, reports []compiler.Kernel
 	for i := range m.Kernels {
 		k, r := &m.Kernels[i], &reports[i]
 		if f.warnSpills && r.SpillStoreBytes+r.SpillLoadBytes > 0 {
-			warnings = append(warnings, fmt.Sprintf("Registers are spilled to local memory in function '%s', %s", k.Name, spills(r)))
+			const spilled = "Registers are spilled to local memory in function '%s', %s"
+			warnings = append(warnings, fmt.Sprintf(spilled, k.Name, spills(r)))
 		}
 		if f.warnLocalMemory && k.StackSize > 0 {
-			warnings = append(warnings, fmt.Sprintf("Local memory used for function '%s', size of stack frame: %d bytes", k.Name, k.StackSize))
+			const hasStack = "Local memory used for function '%s', size of stack frame: %d bytes"
+			warnings = append(warnings, fmt.Sprintf(hasStack, k.Name, k.StackSize))
 		}
 	}
 	return warnings

@@ -118,7 +118,8 @@ func (v *invocation) readRecorded(path, sha256 string, size uint32) ([]byte, err
 		return nil, err
 	}
 	if got := digest(data); got != sha256 || len(data) != int(size) {
-		return nil, fmt.Errorf("%s has sha256 %s and %d bytes, but %s and %d bytes are recorded", path, got, len(data), sha256, size)
+		return nil, fmt.Errorf("%s has sha256 %s and %d bytes, but %s and %d bytes are recorded",
+			path, got, len(data), sha256, size)
 	}
 	return data, nil
 }
@@ -149,7 +150,10 @@ func (v *invocation) verifyManifest(recorded *manifestpb.Manifest, dir, root str
 	}
 	for i, want := range recorded.GetKernels() {
 		got := actual.GetKernels()[i]
-		got.SpillStoreBytes, got.SpillLoadBytes, got.Functions = want.SpillStoreBytes, want.SpillLoadBytes, want.GetFunctions() // not in the cubin
+		// These are not in the cubin.
+		got.SpillStoreBytes = want.SpillStoreBytes
+		got.SpillLoadBytes = want.SpillLoadBytes
+		got.Functions = want.GetFunctions()
 		if !proto.Equal(got, want) {
 			return "", fmt.Errorf("kernel %s is not as recorded", got.GetName())
 		}

@@ -35,7 +35,9 @@ func run(t *testing.T, files, want map[string]string) (dir, printed string) {
 	log.SetOutput(&output)
 	defer log.SetOutput(os.Stderr)
 	for range 2 {
-		if err := update.Run(t.Context(), []language.Language{gazelle.NewLanguage()}, dir, []string{"-repo_root", dir}); err != nil {
+		err := update.Run(t.Context(), []language.Language{gazelle.NewLanguage()}, dir,
+			[]string{"-repo_root", dir})
+		if err != nil {
 			t.Fatal(err)
 		}
 		for folder, text := range want {
@@ -72,19 +74,22 @@ func rules(t *testing.T, text string) string {
 
 func TestNewWorkspace(t *testing.T) {
 	dir, printed := run(t, map[string]string{
-		"MODULE.bazel":        `bazel_dep(name = "rules_cubin", version = "0.1.0", repo_name = "cubin")`,
-		"math/gelu.cuh":       "__device__ float gelu(float x);",
-		"math/gelu.cu":        "#include \"gelu.cuh\"\nnamespace ml {\n__device__ float gelu(float x) { return x; }\n}",
-		"math/host.h":         "int host_only();",
-		"table/table.ptx":     ptxHeader + ".visible .global .u32 table[4];\n.global .u32 hidden;",
-		"unused/unused.cuh":   "static __device__ int hidden;",
-		"norm/norm.cu":        "\ufeff#include \"math/gelu.cuh\"\r\n// #include \"unused/unused.cuh\"\r\n#include <math.h>\r\n#include \"shape.h\"\r\nextern __device__ unsigned table[4];\r\n__global__ void norm() {}\r\n",
+		"MODULE.bazel":      `bazel_dep(name = "rules_cubin", version = "0.1.0", repo_name = "cubin")`,
+		"math/gelu.cuh":     "__device__ float gelu(float x);",
+		"math/gelu.cu":      "#include \"gelu.cuh\"\nnamespace ml {\n__device__ float gelu(float x) { return x; }\n}",
+		"math/host.h":       "int host_only();",
+		"table/table.ptx":   ptxHeader + ".visible .global .u32 table[4];\n.global .u32 hidden;",
+		"unused/unused.cuh": "static __device__ int hidden;",
+		"norm/norm.cu": "\ufeff#include \"math/gelu.cuh\"\r\n// #include \"unused/unused.cuh\"\r\n#include " +
+			"<math.h>\r\n#include \"shape.h\"\r\nextern __device__ unsigned table[4];\r\n__global__ void norm() {}\r\n",
 		"norm/shape.h":        "constexpr int kRows = 4;",
 		"norm/norm.textproto": "",
-		"raw/call.ptx":        ptxHeader + ".extern .func _ZN2ml4geluEf();\n.extern .func vprintf();\n.extern .global .u32 hidden;\n.visible .entry call() { ret; }",
-		"host/run.cu":         "#include <math/gelu.cuh>\n__global__ void k() {}\nvoid run() { k<<<1, 1>>>(); }",
+		"raw/call.ptx": ptxHeader + ".extern .func _ZN2ml4geluEf();\n.extern .func vprintf();\n.extern .global " +
+			".u32 hidden;\n.visible .entry call() { ret; }",
+		"host/run.cu": "#include <math/gelu.cuh>\n__global__ void k() {}\nvoid run() { k<<<1, 1>>>(); }",
 	}, map[string]string{
-		"math":  `cubin_library(name = "math", srcs = ["gelu.cu"], hdrs = ["gelu.cuh"], visibility = ["//visibility:public"])`,
+		"math": `cubin_library(name = "math", srcs = ["gelu.cu"], hdrs = ["gelu.cuh"], visibility = ` +
+			`["//visibility:public"])`,
 		"table": `cubin_library(name = "table", srcs = ["table.ptx"], visibility = ["//visibility:public"])`,
 		"norm": `cubin_binary(name = "norm", srcs = ["norm.cu"], deps = [":norm_lib", "//math", "//table"])
 cubin_test(name = "norm_test", binary = ":norm", recipe = "norm.textproto")
@@ -95,7 +100,9 @@ cubin_library(name = "norm_lib", hdrs = ["shape.h"], visibility = ["//visibility
 	if printed != "" {
 		t.Errorf("Gazelle printed %s", printed)
 	}
-	for folder, load := range map[string]string{"host": `"@cubin//rules:cc.bzl", "cuda_library"`, "raw": `"@cubin//rules:defs.bzl", "cubin_binary"`} {
+	for folder, load := range map[string]string{
+		"host": `"@cubin//rules:cc.bzl", "cuda_library"`, "raw": `"@cubin//rules:defs.bzl", "cubin_binary"`,
+	} {
 		if got := buildFile(t, dir, folder); !strings.Contains(got, load) {
 			t.Errorf("%s does not load %s:\n%s", folder, load, got)
 		}
@@ -104,11 +111,13 @@ cubin_library(name = "norm_lib", hdrs = ["shape.h"], visibility = ["//visibility
 
 func TestExistingTargetsAreKeptUp(t *testing.T) {
 	run(t, map[string]string{
-		"lib/BUILD.bazel":   `cubin_library(name = "mine", hdrs = glob(["*.cuh"]) + ["include/b.cuh"], includes = ["include"])`,
+		"lib/BUILD.bazel": `cubin_library(name = "mine", hdrs = glob(["*.cuh"]) + ["include/b.cuh"], ` +
+			`includes = ["include"])`,
 		"lib/a.cuh":         "",
 		"lib/include/b.cuh": "",
 		"old/old.cuh":       "",
-		"app/BUILD.bazel": `cubin_binary(name = "both", srcs = ["one.cu", "two.cu", "gone.cu"], max_registers = 32, deps = ["//old", "@elsewhere//:lib"])
+		"app/BUILD.bazel": `cubin_binary(name = "both", srcs = ["one.cu", "two.cu", "gone.cu"], max_registers = 32, ` +
+			`deps = ["//old", "@elsewhere//:lib"])
 cubin_binary(name = "gone", srcs = ["gone.cu"])
 cubin_test(name = "gone_test", binary = ":gone", recipe = "gone.textproto")
 cuda_library(name = "host", srcs = ["host.cu"], deps = ["//cc:lib", "//old"])`,
@@ -117,7 +126,8 @@ cuda_library(name = "host", srcs = ["host.cu"], deps = ["//cc:lib", "//old"])`,
 		"app/host.cu": `#include "lib/a.cuh"`,
 	}, map[string]string{
 		"lib": `cubin_library(name = "mine", hdrs = glob(["*.cuh"]) + ["include/b.cuh"], includes = ["include"])`,
-		"app": `cubin_binary(name = "both", srcs = ["one.cu", "two.cu"], max_registers = 32, deps = ["//lib:mine", "@elsewhere//:lib"])
+		"app": `cubin_binary(name = "both", srcs = ["one.cu", "two.cu"], max_registers = 32, ` +
+			`deps = ["//lib:mine", "@elsewhere//:lib"])
 cuda_library(name = "host", srcs = ["host.cu"], deps = ["//cc:lib", "//lib:mine"])`,
 	})
 }

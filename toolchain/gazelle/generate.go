@@ -61,7 +61,8 @@ func (*cubinLanguage) Configure(c *config.Config, rel string, f *rule.File) {
 func (*cubinLanguage) GenerateRules(args language.GenerateArgs) language.GenerateResult {
 	// A new package here would cut the enclosing one off from its files.
 	listed, _ := args.Config.Exts[languageName].([]string)
-	if args.File == nil && slices.ContainsFunc(listed, func(file string) bool { return strings.HasPrefix(file, args.Rel+"/") }) {
+	isHere := func(file string) bool { return strings.HasPrefix(file, args.Rel+"/") }
+	if args.File == nil && slices.ContainsFunc(listed, isHere) {
 		return language.GenerateResult{}
 	}
 	p := plan{args: args, owned: map[string]bool{}, taken: map[string]bool{}}
@@ -119,7 +120,8 @@ func (p *plan) kind(r *rule.Rule) string {
 
 // exists reports whether a listed file is still there. Labels are taken on trust.
 func (p *plan) exists(name string) bool {
-	if strings.ContainsAny(name, ":@") || strings.HasPrefix(name, "//") || slices.Contains(p.args.GenFiles, name) || p.taken[name] {
+	if strings.ContainsAny(name, ":@") || strings.HasPrefix(name, "//") || slices.Contains(p.args.GenFiles, name) ||
+		p.taken[name] {
 		return true
 	}
 	_, err := os.Stat(filepath.Join(p.args.Dir, filepath.FromSlash(name)))
@@ -140,7 +142,8 @@ func (p *plan) adopt(existing *rule.Rule) {
 		p.owned[strings.TrimPrefix(name, ":")] = true
 	}
 	if plainSrcs && plainHdrs && len(srcs)+len(hdrs) > 0 {
-		p.targets = append(p.targets, &target{kind: kind, name: existing.Name(), srcs: srcs, hdrs: hdrs, deps: existing.AttrStrings("deps")})
+		p.targets = append(p.targets,
+			&target{kind: kind, name: existing.Name(), srcs: srcs, hdrs: hdrs, deps: existing.AttrStrings("deps")})
 	}
 }
 

@@ -47,7 +47,9 @@ func (*cubinLanguage) Imports(_ *config.Config, r *rule.Rule, f *rule.File) []re
 }
 
 // Resolve sets a rule's deps. What no library offers is left to the toolchain, as <math.h> and vprintf are.
-func (*cubinLanguage) Resolve(c *config.Config, index *resolve.RuleIndex, _ *repo.RemoteCache, r *rule.Rule, imports any, from label.Label) {
+func (*cubinLanguage) Resolve(
+	c *config.Config, index *resolve.RuleIndex, _ *repo.RemoteCache, r *rule.Rule, imports any, from label.Label,
+) {
 	wanted, ok := imports.(needs)
 	if !ok {
 		return

@@ -68,7 +68,9 @@ func plainName(symbol string) string {
 	if len(symbol) < 3 || symbol[:2] != "_Z" {
 		return symbol
 	}
-	name, rest, nested := symbol, symbol[2:], symbol[2] == 'N'
+	name := symbol
+	rest := symbol[2:]
+	nested := symbol[2] == 'N'
 	if nested {
 		rest = rest[1:]
 	}
@@ -78,7 +80,8 @@ func plainName(symbol string) string {
 		if err != nil || length > len(rest)-len(digits) {
 			return name
 		}
-		name, rest = rest[len(digits):][:length], rest[len(digits)+length:]
+		name = rest[len(digits):][:length]
+		rest = rest[len(digits)+length:]
 		if !nested {
 			return name
 		}
@@ -113,7 +116,10 @@ func scanCUDA(data []byte) source {
 	found.isDevice = found.hasKernel || bytes.Contains(code, []byte("__device__"))
 	found.launches = bytes.Contains(code, []byte("<<<"))
 	for _, match := range deviceDeclaration.FindAllSubmatch(code, -1) {
-		specifiers, name, isFunction, next := match[1], string(match[2]), len(match[3]) > 0, match[4][0]
+		specifiers := match[1]
+		name := string(match[2])
+		isFunction := len(match[3]) > 0
+		next := match[4][0]
 		switch {
 		case localToFile.Match(specifiers):
 		case next == ';' && (isFunction || externWord.Match(specifiers)):

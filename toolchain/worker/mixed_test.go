@@ -88,7 +88,8 @@ func (s *slot) outputs(t *testing.T) (all []byte) {
 func (s *slot) check(t *testing.T, response *workerpb.WorkResponse, compare bool) {
 	got := s.outputs(t)
 	switch {
-	case response.GetWasCancelled() && !s.cancelled, !response.GetWasCancelled() && s.fails != (response.GetExitCode() != 0):
+	case response.GetWasCancelled() && !s.cancelled,
+		!response.GetWasCancelled() && s.fails != (response.GetExitCode() != 0):
 		t.Fatalf("%v: unexpected response %v", s.args, response)
 	case response.GetWasCancelled() || !compare:
 		return
@@ -96,7 +97,8 @@ func (s *slot) check(t *testing.T, response *workerpb.WorkResponse, compare bool
 	var messages strings.Builder
 	action.Run(t.Context(), s.args, action.Env{Dir: s.dir, Stdout: io.Discard, Stderr: &messages})
 	if want := s.outputs(t); !bytes.Equal(got, want) || messages.String() != response.GetOutput() {
-		t.Fatalf("%v: the worker's files or messages differ from those of a single run: %q, %q", s.args, response.GetOutput(), messages.String())
+		t.Fatalf("%v: the worker's files or messages differ from those of a single run: %q, %q",
+			s.args, response.GetOutput(), messages.String())
 	}
 }
 

@@ -63,7 +63,9 @@ func (s *server) receive(ctx context.Context, in *bufio.Reader) error {
 		request := &workerpb.WorkRequest{}
 		switch err := proto.Unmarshal(frame.Bytes(), request); {
 		case err != nil:
-			s.respond(&workerpb.WorkResponse{RequestId: salvageID(frame.Bytes()), ExitCode: 1, Output: fmt.Sprintf("bad work request: %v\n", err)})
+			s.respond(&workerpb.WorkResponse{
+				RequestId: salvageID(frame.Bytes()), ExitCode: 1, Output: fmt.Sprintf("bad work request: %v\n", err),
+			})
 		case request.GetCancel():
 			if j := s.find(request.GetRequestId()); j != nil {
 				j.cancel()

@@ -57,7 +57,8 @@ func (c *client) receive() *workerpb.WorkResponse {
 func (c *client) expect(id, code int32, cancelled bool, output string) {
 	c.t.Helper()
 	got := c.receive()
-	if got.GetRequestId() != id || got.GetExitCode() != code || got.GetWasCancelled() != cancelled || !strings.Contains(got.GetOutput(), output) {
+	if got.GetRequestId() != id || got.GetExitCode() != code || got.GetWasCancelled() != cancelled ||
+		!strings.Contains(got.GetOutput(), output) {
 		c.t.Fatalf("got %v, want id %d, exit code %d, cancelled %v, output with %q", got, id, code, cancelled, output)
 	}
 }
@@ -128,11 +129,12 @@ func TestSingleplexRequestsRunInTurnAndOutliveTheInput(t *testing.T) {
 	}
 	var running atomic.Int32
 	var out bytes.Buffer
-	err := worker.Serve(t.Context(), bytes.NewReader(frames(t, requests...)), &out, func(_ context.Context, r *workerpb.WorkRequest, output io.Writer) int {
-		defer running.Add(-1)
-		_, _ = io.WriteString(output, r.GetArguments()[0])
-		return int(running.Add(1)) - 1
-	})
+	err := worker.Serve(t.Context(), bytes.NewReader(frames(t, requests...)), &out,
+		func(_ context.Context, r *workerpb.WorkRequest, output io.Writer) int {
+			defer running.Add(-1)
+			_, _ = io.WriteString(output, r.GetArguments()[0])
+			return int(running.Add(1)) - 1
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,7 +150,8 @@ func TestABrokenStreamEndsTheWorkerWithTheCause(t *testing.T) {
 		"\x80":                     "unexpected EOF",
 		"\xff\xff\xff\xff\xff\x01": "the limit is",
 	} {
-		if err := worker.Serve(t.Context(), strings.NewReader(stream), io.Discard, scripted); err == nil || !strings.Contains(err.Error(), want) {
+		err := worker.Serve(t.Context(), strings.NewReader(stream), io.Discard, scripted)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", stream, err, want)
 		}
 	}
@@ -157,15 +160,18 @@ func TestABrokenStreamEndsTheWorkerWithTheCause(t *testing.T) {
 // FuzzServe checks that any stream ends, and that each request that ran has a well-formed response.
 func FuzzServe(f *testing.F) {
 	f.Add(frames(f, request(1, "a", "b"), request(0), &workerpb.WorkRequest{RequestId: 1, Cancel: true}))
-	f.Add(frames(f, &workerpb.WorkRequest{SandboxDir: "d", Verbosity: 10, Inputs: []*workerpb.Input{{Path: "p", Digest: []byte{1}}}}))
+	f.Add(frames(f, &workerpb.WorkRequest{
+		SandboxDir: "d", Verbosity: 10, Inputs: []*workerpb.Input{{Path: "p", Digest: []byte{1}}},
+	}))
 	f.Add([]byte("\x03\x0a\x01\xff\xff\xff\xff\x7f"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		var ran atomic.Int32
 		var out bytes.Buffer
-		_ = worker.Serve(t.Context(), bytes.NewReader(stream), &out, func(context.Context, *workerpb.WorkRequest, io.Writer) int {
-			ran.Add(1)
-			return 0
-		})
+		_ = worker.Serve(t.Context(), bytes.NewReader(stream), &out,
+			func(context.Context, *workerpb.WorkRequest, io.Writer) int {
+				ran.Add(1)
+				return 0
+			})
 		for c := (&client{t: t, responses: bufio.NewReader(&out)}); out.Len()+c.responses.Buffered() > 0; {
 			if c.receive().GetExitCode() == 0 {
 				ran.Add(-1)

@@ -59,7 +59,10 @@ func (s *speed) newWorkspace(modules []module) (*workspace, error) {
 		return nil, err
 	}
 	checkout := strings.TrimSpace(string(out))
-	w := &workspace{speed: s, dir: filepath.Join(s.temp, "workspace"), bazelw: filepath.Join(checkout, "bazelw"), sdk: filepath.Dir(filepath.Dir(ptxas))}
+	w := &workspace{
+		speed: s, dir: filepath.Join(s.temp, "workspace"), bazelw: filepath.Join(checkout, "bazelw"),
+		sdk: filepath.Dir(filepath.Dir(ptxas)),
+	}
 	for _, m := range modules {
 		source, err := os.ReadFile(m.path)
 		if err != nil {
@@ -70,7 +73,8 @@ func (s *speed) newWorkspace(modules []module) (*workspace, error) {
 	if err := os.Mkdir(w.dir, 0o777); err != nil {
 		return nil, err
 	}
-	return w, w.write("MODULE.bazel", fmt.Appendf(nil, "bazel_dep(name = \"rules_cubin\")\nlocal_path_override(module_name = \"rules_cubin\", path = %q)\n", checkout))
+	const module = "bazel_dep(name = 'rules_cubin')\nlocal_path_override(module_name = 'rules_cubin', path = %q)\n"
+	return w, w.write("MODULE.bazel", fmt.Appendf(nil, module, checkout))
 }
 
 func (w *workspace) write(name string, data []byte) error {
@@ -78,9 +82,11 @@ func (w *workspace) write(name string, data []byte) error {
 }
 
 func (w *workspace) command(ctx context.Context, args ...string) (cost, error) {
-	cmd := exec.CommandContext(ctx, w.bazelw, append([]string{"--output_base=" + filepath.Join(w.temp, "output")}, args...)...)
+	startup := []string{"--output_base=" + filepath.Join(w.temp, "output")}
+	cmd := exec.CommandContext(ctx, w.bazelw, append(startup, args...)...)
 	cmd.Dir = w.dir
-	cmd.Env = append(os.Environ(), "RULES_CUBIN_PREBUILT="+filepath.Dir(w.cubinc), "RULES_CUBIN_CUDA="+w.sdk, "RULES_CUBIN_CLANG=", "RULES_CUBIN_LIBCLC=")
+	cmd.Env = append(os.Environ(), "RULES_CUBIN_PREBUILT="+filepath.Dir(w.cubinc), "RULES_CUBIN_CUDA="+w.sdk,
+		"RULES_CUBIN_CLANG=", "RULES_CUBIN_LIBCLC=")
 	c, _, err := timeOnce(cmd)
 	return c, err
 }
@@ -89,7 +95,8 @@ func (w *workspace) command(ctx context.Context, args ...string) (cost, error) {
 func (w *workspace) timeBuilds(backend, level string) (time.Duration, error) {
 	build := []byte("load(\"@rules_cubin//rules:defs.bzl\", \"cubin_binary\")\n")
 	for i := range w.targets {
-		build = fmt.Appendf(build, "cubin_binary(name = \"k%d\", srcs = [\"k%[1]d.ptx\"], arch = %q, backend = %q, ptxasopts = [%q])\n", i, w.target.Name, backend, level)
+		const rule = "cubin_binary(name = 'k%d', srcs = ['k%[1]d.ptx'], arch = %q, backend = %q, ptxasopts = [%q])\n"
+		build = fmt.Appendf(build, rule, i, w.target.Name, backend, level)
 	}
 	if err := w.write("BUILD.bazel", build); err != nil {
 		return 0, err

@@ -36,7 +36,8 @@ func (c comparison) cycles() float64       { return c.ours.cycles / c.theirs.cyc
 
 func defineCode(b *bench, flags *flag.FlagSet) func() error {
 	c := &code{bench: b}
-	suites := flags.String("suites", "kernels,compile", "the `list` of suites: kernels is run in the emulator, and compile is only read")
+	suites := flags.String("suites", "kernels,compile",
+		"the `list` of suites: kernels is run in the emulator, and compile is only read")
 	flags.StringVar(&c.level, "against", "-O3", "ptxas's `level`")
 	flags.StringVar(&c.sortBy, "sort", "name", "the `order` of the rows: name, or worst first by instructions or cycles")
 	flags.IntVar(&c.top, "top", 0, "print only this `many` rows of a table; the means still cover all")
@@ -65,7 +66,8 @@ func (c *code) programs(m module) (ours, theirs *program, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	result, err := compiler.Compile(c.ctx, []compiler.Source{{Name: m.name + ".ptx", Data: source}}, compiler.Options{Target: c.target})
+	sources := []compiler.Source{{Name: m.name + ".ptx", Data: source}}
+	result, err := compiler.Compile(c.ctx, sources, compiler.Options{Target: c.target})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -161,7 +163,8 @@ func (c *code) static() error {
 			sum.ours.add(row.ours)
 			sum.theirs.add(row.theirs)
 		}
-		kernels, totals = append(kernels, rows...), append(totals, sum)
+		kernels = append(kernels, rows...)
+		totals = append(totals, sum)
 	}
 	const title = "Instructions, and modelled cycles of one pass, on compile"
 	if c.perKernel {
@@ -189,7 +192,8 @@ func (c *code) readKernels(m module) (rows []comparison, err error) {
 }
 
 func (c *code) report(title string, rows []comparison, errs []error) error {
-	if ratio := map[string]func(comparison) float64{"instructions": comparison.instructions, "cycles": comparison.cycles}[c.sortBy]; ratio != nil {
+	ratios := map[string]func(comparison) float64{"instructions": comparison.instructions, "cycles": comparison.cycles}
+	if ratio := ratios[c.sortBy]; ratio != nil {
 		slices.SortStableFunc(rows, func(a, b comparison) int { return cmp.Compare(ratio(b), ratio(a)) })
 	} else if c.sortBy != "name" {
 		return fmt.Errorf("unknown order %q", c.sortBy)
@@ -239,7 +243,11 @@ func (c *code) summarize(title string, rows []comparison) error {
 	addRatio("cycles", comparison.cycles)
 	addRatio("registers", func(r comparison) float64 { return float64(r.ours.registers) / float64(r.theirs.registers) })
 	addCount("lower occupancy", func(r comparison) bool { return r.ours.occupancy < r.theirs.occupancy })
-	addCount("lower occupancy and more cycles", func(r comparison) bool { return r.ours.occupancy < r.theirs.occupancy && r.cycles() > 1 })
-	addCount("spills where ptxas has none", func(r comparison) bool { return r.ours.spillBytes > 0 && r.theirs.spillBytes == 0 })
+	addCount("lower occupancy and more cycles", func(r comparison) bool {
+		return r.ours.occupancy < r.theirs.occupancy && r.cycles() > 1
+	})
+	addCount("spills where ptxas has none", func(r comparison) bool {
+		return r.ours.spillBytes > 0 && r.theirs.spillBytes == 0
+	})
 	return t.print(c.out)
 }

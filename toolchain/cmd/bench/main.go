@@ -40,7 +40,9 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, out io.Writer) (err error) {
-	commands := map[string]func(*bench, *flag.FlagSet) func() error{"speed": defineSpeed, "code": defineCode, "scaling": defineScaling}
+	commands := map[string]func(*bench, *flag.FlagSet) func() error{
+		"speed": defineSpeed, "code": defineCode, "scaling": defineScaling,
+	}
 	if len(args) == 0 || commands[args[0]] == nil {
 		return errors.New("usage: bench speed|code|scaling [FLAGS]")
 	}
@@ -50,8 +52,10 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	}
 	b := &bench{ctx: ctx, out: out}
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
-	flags.StringVar(&b.corpus, "corpus", corpus.Path(), "the `folder` that holds the suites: compile/ (.ptx and .ptx.xz) and kernels/ (cases)")
-	flags.StringVar(&b.cache, "cache", filepath.Join(userCache, "rules_cubin", "bench"), "the `folder` for unpacked modules and ptxas's results")
+	flags.StringVar(&b.corpus, "corpus", corpus.Path(),
+		"the `folder` that holds the suites: compile/ (.ptx and .ptx.xz) and kernels/ (cases)")
+	flags.StringVar(&b.cache, "cache", filepath.Join(userCache, "rules_cubin", "bench"),
+		"the `folder` for unpacked modules and ptxas's results")
 	filter := flags.String("run", "", "take only the modules and cases whose name matches this `regexp`")
 	arch := flags.String("arch", target.SM86.Name, "the `architecture`")
 	command := commands[args[0]](b, flags)

@@ -30,7 +30,10 @@ func timeOnce(cmd *exec.Cmd) (c cost, output []byte, err error) {
 		return c, nil, fmt.Errorf("%s: %w\n%s", cmd, err, output)
 	}
 	state := cmd.ProcessState
-	return cost{state.UserTime() + state.SystemTime(), time.Since(start), state.SysUsage().(*syscall.Rusage).Maxrss}, output, nil
+	c.Wall = time.Since(start)
+	c.CPU = state.UserTime() + state.SystemTime()
+	c.PeakKiB = state.SysUsage().(*syscall.Rusage).Maxrss
+	return c, output, nil
 }
 
 // build is the result of one compiler on one module.
@@ -57,7 +60,8 @@ func (b *bench) compile(m module, command ...string) (result build, err error) {
 		if err != nil {
 			return result, err
 		}
-		runs, result.Log = append(runs, c), log
+		runs = append(runs, c)
+		result.Log = log
 	}
 	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.CPU, b.CPU) })
 	result.Cost = runs[len(runs)/2]
@@ -66,7 +70,9 @@ func (b *bench) compile(m module, command ...string) (result build, err error) {
 }
 
 func (b *bench) ptxas(m module, level string, fresh bool) (build, error) {
-	return remembered(b, fresh, []any{"build", m.digest, level}, func() (build, error) { return b.compile(m, "ptxas", level, "-v") })
+	return remembered(b, fresh, []any{"build", m.digest, level}, func() (build, error) {
+		return b.compile(m, "ptxas", level, "-v")
+	})
 }
 
 func median(times []time.Duration) time.Duration {

@@ -13,17 +13,21 @@ import (
 )
 
 func kernel(name string) string {
-	return ".visible .entry " + name + "(.param .u64 p) { .reg .b64 %d; ld.param.u64 %d, [p]; st.global.u8 [%d], 55; ret; }\n"
+	return ".visible .entry " + name +
+		"(.param .u64 p) { .reg .b64 %d; ld.param.u64 %d, [p]; st.global.u8 [%d], 55; ret; }\n"
 }
 
 func launchCase(expect string) string {
-	return `{"ptx": "one.ptx", "buffers": [{"name": "y", "type": "u8", "count": 1, "output": true, "expect": "` + expect + `"}],
+	return `{"ptx": "one.ptx", "buffers": [{"name": "y", "type": "u8", "count": 1, "output": true, "expect": "` + expect +
+		`"}],
 		"launches": [{"kernel": "one", "grid": [3, 1, 1], "block": [64, 1, 1], "args": [{"buffer": "y"}]}]}`
 }
 
 // onSmallCorpus returns a function that runs bench on a corpus of one case that passes, one that fails and one module.
 func onSmallCorpus(t *testing.T) func(line string) (string, error) {
-	corpus, cache, many := t.TempDir(), t.TempDir(), header
+	corpus := t.TempDir()
+	cache := t.TempDir()
+	many := header
 	for i := range manyKernels {
 		many += kernel(fmt.Sprint("k", i))
 	}
@@ -53,7 +57,8 @@ func TestCodeComparesOnlyRightResults(t *testing.T) {
 		t.Errorf("error %v, output:\n%s", err, out)
 	}
 	const ratio = `[01]\.\d+`
-	expectRows(t, out, `one | \d+ / \d+ | `+ratio, `many | \d+ / \d+ | `+ratio, `of 50 | geometric mean`, `cycles | `+ratio)
+	expectRows(t, out, `one | \d+ / \d+ | `+ratio, `many | \d+ / \d+ | `+ratio, `of 50 | geometric mean`,
+		`cycles | `+ratio)
 	if again, _ := bench("code -sort cycles"); again != out {
 		t.Errorf("from the cache:\n%s\nwithout it:\n%s", again, out)
 	}
@@ -65,5 +70,6 @@ func TestSpeedPrintsEachMeasureBesidePtxas(t *testing.T) {
 		t.Fatal(err)
 	}
 	const times = ` | [\d.]+ m?s | [\d.]+ m?s | [\d.]+ | [\d.]+ m?s | [\d.]+`
-	expectRows(t, out, "CPU time on kernels, 1 modules"+times, "CPU time on compile, 1 modules"+times, "CPU time of a warm worker.*"+times, `Peak memory on many | \d+ MiB`)
+	expectRows(t, out, "CPU time on kernels, 1 modules"+times, "CPU time on compile, 1 modules"+times,
+		"CPU time of a warm worker.*"+times, `Peak memory on many | \d+ MiB`)
 }

@@ -29,8 +29,10 @@ func (q *quality) add(other quality) {
 	if q.registers == 0 || other.occupancy < q.occupancy {
 		q.occupancy = other.occupancy
 	}
-	q.instructions, q.cycles = q.instructions+other.instructions, q.cycles+other.cycles
-	q.registers, q.spillBytes = max(q.registers, other.registers), q.spillBytes+other.spillBytes
+	q.instructions += other.instructions
+	q.cycles += other.cycles
+	q.registers = max(q.registers, other.registers)
+	q.spillBytes += other.spillBytes
 }
 
 // program is one compiler's cubin for a module.
@@ -68,7 +70,10 @@ type profile struct {
 // run runs a case in the emulator, and fails unless its results are right.
 func (p *program) run(ctx context.Context, c *conformance.Case) (launches []profile, err error) {
 	record := func(l emulator.Launch, executed []uint64) {
-		run := analyze.Run{Counts: slices.Clone(executed), BlockThreads: int(l.Block[0] * l.Block[1] * l.Block[2]), DynamicShared: int(l.SharedBytes)}
+		run := analyze.Run{
+			Counts: slices.Clone(executed), BlockThreads: int(l.Block[0] * l.Block[1] * l.Block[2]),
+			DynamicShared: int(l.SharedBytes),
+		}
 		launches = append(launches, profile{l.Kernel, run})
 	}
 	_, err = c.Run(ctx, p.cubin, launch.Options{Emulator: emulator.Options{Profile: record}})
@@ -84,7 +89,8 @@ func (p *program) quality(launches []profile) (sum quality, err error) {
 		}
 		volume := func(n [3]int) int { return n[0] * n[1] * n[2] }
 		l.BlockThreads = cmp.Or(l.BlockThreads, volume(k.RequiredThreads), volume(k.MaxThreads), assumedBlock)
-		q := quality{registers: k.Registers, occupancy: p.Target.Occupancy(k.Registers, l.BlockThreads, k.SharedSize+l.DynamicShared).Fraction}
+		occupancy := p.Target.Occupancy(k.Registers, l.BlockThreads, k.SharedSize+l.DynamicShared)
+		q := quality{registers: k.Registers, occupancy: occupancy.Fraction}
 		if !seen[k.Name] {
 			seen[k.Name], q.spillBytes = true, p.spills[k.Name]
 		}

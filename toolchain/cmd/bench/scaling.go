@@ -26,6 +26,7 @@ const (
 func defineScaling(b *bench, flags *flag.FlagSet) func() error {
 	scale := flags.Float64("scale", 1, "multiply every size by this `factor`")
 	runs := flags.Int("runs", 3, "take the best of this `number` of runs")
+	timed := flags.Bool("judge-times", true, "fail on the growth of CPU time too, and not only of bytes allocated")
 	save := flags.String("save", "", "write the larger PTX of each shape to this `folder`")
 	profile := flags.String("cpuprofile", "", "write a CPU profile to this `file`")
 	return func() (err error) {
@@ -56,9 +57,10 @@ func defineScaling(b *bench, flags *flag.FlagSet) func() error {
 			}
 			small, large, err := b.bestOf(*runs, sources)
 			if err == nil {
-				times, memory := float64(large.cpu)/float64(small.cpu), large.mebibytes/small.mebibytes
+				times := float64(large.cpu) / float64(small.cpu)
+				memory := large.mebibytes / small.mebibytes
 				report.add(s.name, n, small.cpu, large.cpu, times, small.mebibytes, large.mebibytes, memory)
-				if worst := max(times, memory); worst > mostGrowth && (s.name != bothAtOnce || worst > mostGrowth*mostGrowth) {
+				if memory > s.mostGrowth() || *timed && times > s.mostGrowth() {
 					err = errTooSteep
 				}
 			}
@@ -68,6 +70,13 @@ func defineScaling(b *bench, flags *flag.FlagSet) func() error {
 		}
 		return errors.Join(append(failures, report.print(b.out))...)
 	}
+}
+
+func (s shape) mostGrowth() float64 {
+	if s.name == bothAtOnce {
+		return mostGrowth * mostGrowth
+	}
+	return mostGrowth
 }
 
 var errTooSteep = errors.New("grows too fast")
@@ -84,8 +93,9 @@ func (b *bench) bestOf(runs int, sources [2][]byte) (small, large effort, err er
 		// Two collections empty the compiler's pool of scratch memory, so that every run starts cold.
 		runtime.GC()
 		debug.FreeOSMemory()
+		source := []compiler.Source{{Name: "shape.ptx", Data: sources[i%2]}}
 		before, errBefore := effortSoFar()
-		_, err := compiler.Compile(b.ctx, []compiler.Source{{Name: "shape.ptx", Data: sources[i%2]}}, compiler.Options{Target: b.target})
+		_, err := compiler.Compile(b.ctx, source, compiler.Options{Target: b.target})
 		after, errAfter := effortSoFar()
 		if err := errors.Join(err, errBefore, errAfter); err != nil {
 			return small, large, err

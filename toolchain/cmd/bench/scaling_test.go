@@ -1,19 +1,21 @@
 package main
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 	"testing"
 )
 
-func TestScalingCompilesEveryShapeAtBothSizes(t *testing.T) {
+// Times this short say nothing, so only the benchmark's own run judges them. The bytes allocated repeat.
+// At a much smaller scale only the larger of two programs would spill, which is a step and no trend.
+func TestAllocationGrowsLinearlyWithEveryShape(t *testing.T) {
 	var out strings.Builder
-	// Times this short say nothing, so only the benchmark's own run judges the ratios.
-	if err := run(t.Context(), []string{"scaling", "-scale", "0.02", "-runs", "1", "-cache", t.TempDir()}, &out); err != nil && !errors.Is(err, errTooSteep) {
-		t.Fatal(err)
+	args := []string{"scaling", "-scale", "0.5", "-runs", "1", "-judge-times=false", "-cache", t.TempDir()}
+	if err := run(t.Context(), args, &out); err != nil {
+		t.Fatalf("%v\n%s", err, &out)
 	}
+	const figures = ` | \d+ | [\d.]+ m?s | [\d.]+ m?s | \S+ | [\d.]+ | [\d.]+ | [\d.]+`
 	for _, s := range shapes {
-		expectRows(t, out.String(), regexp.QuoteMeta(s.name)+` | \d+ | [\d.]+ m?s | [\d.]+ m?s | \S+ | [\d.]+ | [\d.]+ | [\d.]+`)
+		expectRows(t, out.String(), regexp.QuoteMeta(s.name)+figures)
 	}
 }

@@ -39,13 +39,16 @@ var shapes = []shape{
 	}},
 	{"block of guarded updates", 2500, func(p *generator, n int) {
 		p.kernel(n, func() {
-			p.each(n, "setp.gt.u32 %p, %limit, #; @%p ld.global.u32 %x, [%at+4*#]; @%p add.u32 %x, %x, 1; st.global.u32 [%out], %x;")
+			p.each(n,
+				"setp.gt.u32 %p, %limit, #; @%p ld.global.u32 %x, [%at+4*#]; @%p add.u32 %x, %x, 1; st.global.u32 [%out], %x;")
 		})
 	}},
 	{"block of choices", 5000, func(p *generator, n int) {
 		p.kernel(n, func() { p.each(n, "setp.ne.u32 %p, %limit, #; selp.u32 %x, %x, %y, %p;") })
 	}},
-	{"block of atomics", 5000, func(p *generator, n int) { p.kernel(n, func() { p.each(n, "atom.global.add.u32 %t, [%at+4*#], %x;") }) }},
+	{"block of atomics", 5000, func(p *generator, n int) {
+		p.kernel(n, func() { p.each(n, "atom.global.add.u32 %t, [%at+4*#], %x;") })
+	}},
 	{"block of divisions", 600, func(p *generator, n int) { p.kernel(n, func() { p.each(n, "div.rn.f32 %x, %x, %y;") }) }},
 	{"block in a loop", 4000, func(p *generator, n int) {
 		p.kernel(n, func() {
@@ -57,7 +60,8 @@ var shapes = []shape{
 	{"local array", 2000, func(p *generator, n int) {
 		p.kernel(n, func() {
 			p.line(".local .align 4 .b32 cells[%d];", n)
-			p.each(n, "mad.lo.u32 %x, %x, %x, %y; st.local.u32 [cells+4*#], %x; ld.local.u32 %t, [cells+4*(#/2)]; xor.b32 %y, %y, %t;")
+			p.each(n,
+				"mad.lo.u32 %x, %x, %x, %y; st.local.u32 [cells+4*#], %x; ld.local.u32 %t, [cells+4*(#/2)]; xor.b32 %y, %y, %t;")
 		})
 	}},
 	{"diamonds that flatten", 1500, func(p *generator, n int) {
@@ -80,7 +84,8 @@ var shapes = []shape{
 	{"jumps", 10000, func(p *generator, n int) { p.kernel(n, func() { p.each(n, "bra J#; J#:") }) }},
 	{"irreducible loops", 600, func(p *generator, n int) {
 		p.kernel(n, func() {
-			p.each(n, "setp.lt.u32 %p, %x, #; @%p bra B#; A#:"+heavy+"B#: add.u32 %x, %x, %y; setp.gt.u32 %p, %x, #; @%p bra A#;")
+			p.each(n, "setp.lt.u32 %p, %x, #; @%p bra B#; A#:"+heavy+
+				"B#: add.u32 %x, %x, %y; setp.gt.u32 %p, %x, #; @%p bra A#;")
 		})
 	}},
 	{"pointers passed round a loop", 2000, func(p *generator, n int) {
@@ -240,7 +245,8 @@ func (p *generator) liveAcross(values, ifs int) {
 var ballast = strings.Repeat("mov.u32 %t, %t; ", 100)
 
 func (p *generator) function(i int, body string) {
-	p.line(".func (.reg .b32 %%x) f%d(.reg .b32 %%y) { .reg .b32 %%t; mad.lo.u32 %%t, %%y, %%y, %[1]d; %s xor.b32 %%x, %%t, %%y; ret; }", i, body)
+	p.line(".func (.reg .b32 %%x) f%d(.reg .b32 %%y) { .reg .b32 %%t; mad.lo.u32 %%t, %%y, %%y, %[1]d; %s xor.b32 "+
+		"%%x, %%t, %%y; ret; }", i, body)
 }
 
 func (p *generator) callChain(n int, body string, calls int) {

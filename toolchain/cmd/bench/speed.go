@@ -60,7 +60,8 @@ func (s *speed) run(parts []string) error {
 		case "worker":
 			measure = s.warmWorker
 		case "bazel":
-			suite, measure = "kernels", s.bazel
+			suite = "kernels"
+			measure = s.bazel
 		default:
 			return fmt.Errorf("unknown part %q", part)
 		}
@@ -136,7 +137,9 @@ func (s sample) cpuRow(name string) []any { return compared(name, s.ours.CPU, s.
 
 func total(samples []sample) (sum sample) {
 	for _, s := range samples {
-		sum.ours.CPU, sum.o3.CPU, sum.o1.CPU = sum.ours.CPU+s.ours.CPU, sum.o3.CPU+s.o3.CPU, sum.o1.CPU+s.o1.CPU
+		sum.ours.CPU += s.ours.CPU
+		sum.o3.CPU += s.o3.CPU
+		sum.o1.CPU += s.o1.CPU
 	}
 	return sum
 }
@@ -150,7 +153,8 @@ func (s *speed) summarize(what string, samples []sample) {
 }
 
 func (s *speed) commandLine(suite string, modules []module) error {
-	t := newTable("CPU time and peak memory on "+suite+", one cold process a module (no peak reads below this program's own size)",
+	t := newTable("CPU time and peak memory on "+suite+
+		", one cold process a module (no peak reads below this program's own size)",
 		"module", "cubinc", "ptxas -O3", "ratio", "ptxas -O1", "ratio", "cubinc", "ptxas -O3")
 	var samples []sample
 	for _, m := range modules {
@@ -188,7 +192,9 @@ func (s *speed) cores(_ string, modules []module) error {
 		}
 	}
 	theirs, err := s.baseline(m)
-	s.summary.add(compared(fmt.Sprintf("Wall time of %s (%d kernels), 1 core", m.name, m.kernels), best[0], theirs.o3.Wall, theirs.o1.Wall)...)
-	s.summary.add(compared(fmt.Sprintf("  on 2 cores: %.2f times less", best[0].Seconds()/best[1].Seconds()), best[1], theirs.o3.Wall, theirs.o1.Wall)...)
+	s.summary.add(compared(fmt.Sprintf("Wall time of %s (%d kernels), 1 core", m.name, m.kernels), best[0], theirs.o3.Wall,
+		theirs.o1.Wall)...)
+	s.summary.add(compared(fmt.Sprintf("  on 2 cores: %.2f times less", best[0].Seconds()/best[1].Seconds()), best[1],
+		theirs.o3.Wall, theirs.o1.Wall)...)
 	return err
 }

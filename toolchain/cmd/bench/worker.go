@@ -52,7 +52,8 @@ func (s *speed) timeEdits(m module) (c cost, err error) {
 		return c, err
 	}
 	cmd := exec.CommandContext(s.ctx, s.cubinc, "--persistent_worker")
-	cmd.Dir, cmd.Stderr = s.temp, os.Stderr
+	cmd.Dir = s.temp
+	cmd.Stderr = os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
@@ -61,7 +62,9 @@ func (s *speed) timeEdits(m module) (c cost, err error) {
 	defer func() { err = errors.Join(err, stdin.Close(), cmd.Wait()) }()
 
 	responses := bufio.NewReader(stdout)
-	request := &workerpb.WorkRequest{Arguments: []string{"-arch=" + s.target.Name, "in.ptx", "-o", "out.cubin", "--manifest=out.json"}}
+	request := &workerpb.WorkRequest{
+		Arguments: []string{"-arch=" + s.target.Name, "in.ptx", "-o", "out.cubin", "--manifest=out.json"},
+	}
 	var walls []time.Duration
 	var warm time.Duration
 	for i := range edits + 1 {

@@ -24,7 +24,9 @@ func checkSaxpy(t *testing.T, path string, extraArgs ...any) {
 	const n = 200
 	var x, y, want []float32
 	for i := range n {
-		x, y, want = append(x, float32(i)), append(y, 0.5), append(want, 3*float32(i)+0.5)
+		x = append(x, float32(i))
+		y = append(y, 0.5)
+		want = append(want, 3*float32(i)+0.5)
 	}
 	result := must(launch.Upload(session, y))
 	args := append([]any{must(launch.Upload(session, x)), result, float32(3), int32(n)}, extraArgs...)
@@ -48,14 +50,16 @@ func TestNvcc(t *testing.T) {
 		run(t, nvcc, append(strings.Fields(flags), "--ptxas-prefix="+cubinc, "testdata/saxpy.cu", "-o", out)...)
 		checkSaxpy(t, out)
 	}
-	out, err := exec.Command(nvcc, "-arch=sm_86", "-cubin", "-rdc=true", "--ptxas-prefix="+cubinc, "testdata/saxpy.cu", "-o", os.DevNull).CombinedOutput()
+	out, err := exec.Command(nvcc, "-arch=sm_86", "-cubin", "-rdc=true", "--ptxas-prefix="+cubinc, "testdata/saxpy.cu",
+		"-o", os.DevNull).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "link the PTX instead") {
 		t.Errorf("-rdc=true: %v\n%s", err, out)
 	}
 }
 
 func TestClang(t *testing.T) {
-	const common = "-x cuda --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-feature=+ptx78 -c testdata/saxpy.cu "
+	const common = "-x cuda --cuda-device-only -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-feature=+ptx78 " +
+		"-c testdata/saxpy.cu "
 	for _, flags := range []string{
 		"--cuda-gpu-arch=sm_86 -O3",
 		"--cuda-gpu-arch=sm_90 -O2 -gline-tables-only -v",

@@ -56,7 +56,8 @@ func inFolderWithModule(t *testing.T, kernels int) {
 	t.Chdir(t.TempDir())
 	text := []byte(".version 7.8\n.target sm_80\n.address_size 64\n")
 	for i := range kernels {
-		text = fmt.Appendf(text, ".visible .entry k%d(.param .u64 p) { .reg .b64 %%d; ld.param.u64 %%d, [p]; st.global.u32 [%%d], %[1]d; ret; }\n", i)
+		text = fmt.Appendf(text,
+			".visible .entry k%d(.param .u64 p) { .reg .b64 %%d; ld.param.u64 %%d, [p]; st.global.u32 [%%d], %[1]d; ret; }\n", i)
 	}
 	if err := os.WriteFile("in.ptx", text, 0o600); err != nil {
 		t.Fatal(err)
@@ -66,7 +67,9 @@ func inFolderWithModule(t *testing.T, kernels int) {
 func TestTheWorkerAndAFlagFileGiveTheSameFiles(t *testing.T) {
 	inFolderWithModule(t, 3)
 	args := []string{"compile", "-arch=sm_90", "in.ptx", "-o", "out.cubin", "--manifest=out.json", "-v"}
-	if err := errors.Join(os.Mkdir("sandbox", 0o700), os.Link("in.ptx", "sandbox/in.ptx"), os.WriteFile("flags", []byte(strings.Join(args, "\n")), 0o600)); err != nil {
+	err := errors.Join(os.Mkdir("sandbox", 0o700), os.Link("in.ptx", "sandbox/in.ptx"),
+		os.WriteFile("flags", []byte(strings.Join(args, "\n")), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 	report := run(t, cubinc, "@flags")
@@ -78,10 +81,13 @@ func TestTheWorkerAndAFlagFileGiveTheSameFiles(t *testing.T) {
 	worker.Stdin = &requests
 	responses := bufio.NewReader(bytes.NewReader(must(worker.Output())))
 	var failure, success workerpb.WorkResponse
-	if err := errors.Join(protodelim.UnmarshalFrom(responses, &failure), protodelim.UnmarshalFrom(responses, &success)); err != nil {
+	err = errors.Join(protodelim.UnmarshalFrom(responses, &failure),
+		protodelim.UnmarshalFrom(responses, &success))
+	if err != nil {
 		t.Fatal(err)
 	}
-	if failure.GetExitCode() != 1 || success.GetExitCode() != 0 || success.GetOutput() != report || responses.Buffered() > 0 {
+	if failure.GetExitCode() != 1 || success.GetExitCode() != 0 || success.GetOutput() != report ||
+		responses.Buffered() > 0 {
 		t.Errorf("responses: %v, %v", &failure, &success)
 	}
 	for _, name := range []string{"out.cubin", "out.json"} {

@@ -42,7 +42,8 @@ func kernelInstructions(listing string) (found []string) {
 			for _, label := range pending {
 				offsets["`("+label+")"] = m[1]
 			}
-			found, pending = append(found, m[1]+" "+strings.Join(strings.Fields(m[2]), " ")), nil
+			found = append(found, m[1]+" "+strings.Join(strings.Fields(m[2]), " "))
+			pending = nil
 		}
 	}
 	for i := range found {
@@ -53,13 +54,17 @@ func kernelInstructions(listing string) (found []string) {
 
 // checkWithNVIDIATools compiles a case, and compares what nvdisasm and cuobjdump make of the cubin with what we do.
 func checkWithNVIDIATools(t *testing.T, c *conformance.Case, arch string) {
-	source, path := filepath.Join(t.TempDir(), "in.ptx"), filepath.Join(t.TempDir(), "out.cubin")
-	if err := os.WriteFile(source, conformance.Retarget(must(c.Source()).Data, must(target.Lookup(arch))), 0o600); err != nil {
+	source := filepath.Join(t.TempDir(), "in.ptx")
+	path := filepath.Join(t.TempDir(), "out.cubin")
+	err := os.WriteFile(source, conformance.Retarget(must(c.Source()).Data, must(target.Lookup(arch))),
+		0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	run(t, cubinc, "-arch", arch, source, "-o", path)
 	run(t, cubinc, "verify", path)
-	ours, theirs := instructions(run(t, cubinc, "dis", path)), instructions(run(t, "nvdisasm", "-c", path))
+	ours := instructions(run(t, cubinc, "dis", path))
+	theirs := instructions(run(t, "nvdisasm", "-c", path))
 	if len(ours) == 0 || len(ours) != len(theirs) {
 		t.Fatalf("%s, %s: %d instructions, and %d from nvdisasm", c.Name, arch, len(ours), len(theirs))
 	}
@@ -72,7 +77,10 @@ func checkWithNVIDIATools(t *testing.T, c *conformance.Case, arch string) {
 	dump := strings.Join(strings.Fields(run(t, "cuobjdump", "-elf", "-res-usage", path)), " ")
 	m := must(cubin.Read(must(os.ReadFile(path))))
 	for _, k := range m.Kernels {
-		want := []string{fmt.Sprintf("Function %s: REG:%d STACK:%d SHARED:%d ", k.Name, k.Registers, k.StackSize, k.SharedSize+int(m.Target.SharedBase))}
+		want := []string{
+			fmt.Sprintf("Function %s: REG:%d STACK:%d SHARED:%d ",
+				k.Name, k.Registers, k.StackSize, k.SharedSize+int(m.Target.SharedBase)),
+		}
 		for i, p := range k.Params {
 			want = append(want, fmt.Sprintf("Ordinal : %#x Offset : %#x Size : %#x ", i, p.Offset, p.Size))
 		}

@@ -54,7 +54,8 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 		*path = initial
 		flags.Func(name, usage, func(given string) error {
 			// `bazel run` starts the command in its runfiles, and says where the user is.
-			if *path = given; given != "" && !filepath.IsAbs(given) {
+			*path = given
+			if given != "" && !filepath.IsAbs(given) {
 				*path = filepath.Join(os.Getenv("BUILD_WORKING_DIRECTORY"), given)
 			}
 			return nil
@@ -66,11 +67,13 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 		}
 		return ""
 	}
-	flags.Func("cubin", "the cubin or fatbin `file`, in place of the recipe's; repeat it for each architecture", func(path string) error {
-		s.cubins = append(s.cubins, path)
-		return nil
-	})
-	flags.StringVar(&s.launch.Arch, "arch", "", "run the cubin for this `architecture` (default: the GPU's, or the first on the emulator)")
+	flags.Func("cubin", "the cubin or fatbin `file`, in place of the recipe's; repeat it for each architecture",
+		func(path string) error {
+			s.cubins = append(s.cubins, path)
+			return nil
+		})
+	flags.StringVar(&s.launch.Arch, "arch", "",
+		"run the cubin for this `architecture` (default: the GPU's, or the first on the emulator)")
 	s.launch.AddFlags(flags)
 	output(&s.junit.path, "junit", os.Getenv("XML_OUTPUT_FILE"), "write JUnit XML to this `file`")
 	output(&s.telemetry.path, "telemetry", testOutput("telemetry.jsonl"), "write a JSON line for each step to this `file`")

@@ -20,7 +20,8 @@ import (
 const saxpyRecipe = `
 step { name: "x" allocate { type: F32 values: [1, 2, 3, 4] } }
 step { name: "y" allocate { type: F32 count: 4 all: 10 } }
-step { name: "run" launch { kernel: "saxpy" grid: 1 block: 4 arg { i32: 4 } arg { f32: 2 } arg { result: "x" } arg { result: "y" } } }
+step { name: "run" launch { kernel: "saxpy" grid: 1 block: 4
+  arg { i32: 4 } arg { f32: 2 } arg { result: "x" } arg { result: "y" } } }
 step { name: "check" expect { got { result: "y" } want { values: [12, 14, 16, 18] } } }
 `
 
@@ -75,7 +76,8 @@ func (w workspace) run(t *testing.T, recipe string, args []string, status int, w
 	t.Helper()
 	must(t, os.WriteFile(w.path("recipe.textproto"), []byte(recipe), 0o666))
 	var output bytes.Buffer
-	got := run(t.Context(), append([]string{"--cubin", w.path("kernels.cubin"), w.path("recipe.textproto")}, args...), &output, &output)
+	got := run(t.Context(), append([]string{"--cubin", w.path("kernels.cubin"), w.path("recipe.textproto")}, args...),
+		&output, &output)
 	ok := got == status
 	for _, text := range want {
 		ok = ok && strings.Contains(output.String(), text)
@@ -122,7 +124,8 @@ func TestRecipeNamesItsCubin(t *testing.T) {
 		{nil, exitRefused, "name a recipe"},
 	} {
 		var output bytes.Buffer
-		if status := run(t.Context(), c.args, &output, &output); status != c.status || !strings.Contains(output.String(), c.want) {
+		status := run(t.Context(), c.args, &output, &output)
+		if status != c.status || !strings.Contains(output.String(), c.want) {
 			t.Errorf("%q exits %d with:\n%s\nwant %d with %q", c.args, status, &output, c.status, c.want)
 		}
 	}
@@ -152,7 +155,8 @@ func TestDataSources(t *testing.T) {
 		`type: I32 count: 4 random { min: -10 max: 10 }`:     `values: [-6, 3, -4, -2]`,
 		`type: F32 count: 2 random { seed: 1 min: 2 max: 4}`: `values: [3.196522, 2.1782236]`,
 	} {
-		w.run(t, fmt.Sprintf(`step { name: "b" allocate { %s } } step { expect { got { result: "b" } want { %s } } }`, source, want), nil, 0)
+		w.run(t, fmt.Sprintf(`step { name: "b" allocate { %s } } step { expect { got { result: "b" } want { %s } } }`,
+			source, want), nil, 0)
 	}
 }
 
@@ -182,14 +186,25 @@ func TestFailures(t *testing.T) {
 		out + `step { name: "run" launch { kernel: "wild_store" block: 65 arg { result: "out" } } }`: {
 			`step "run"`, "kernels.cu:12", "out-of-bounds", "kernel wild_store", "thread (64,0,0)",
 		},
-		out + `step { launch { kernel: "racy" block: 64 arg { result: "out" } } }`: {"kernels.cu:2", "race", "kernel racy", "thread ("},
-		out + `step { repeat { times { u32: 9 } step { name: "far" store { at { loop { base { result: "out" } stride: 128 } } value { u8: 1 } } } } }`: {
+		out + `step { launch { kernel: "racy" block: 64 arg { result: "out" } } }`: {
+			"kernels.cu:2", "race", "kernel racy", "thread (",
+		},
+		out + `step { repeat { times { u32: 9 } step { name: "far" store {
+			at { loop { base { result: "out" } stride: 128 } } value { u8: 1 } } } } }`: {
 			`step "far", iteration [2]: 1 bytes at offset 256 lie outside buffer "out"`,
 		},
-		out + `step { store { at { word { at { result: "out" } type: U64 } } value { u8: 1 } } }`:                 {"do not lie within one buffer"},
-		`step { repeat { times { u32: 0 } ` + out + ` } } step { fill { to { result: "out" } data { all: 1 } } }`: {`step "out" has not run`},
-		`step { repeat { times { i32: -1 } ` + out + ` } }`:                                                       {"times is -1"},
-		`step { name: "big" allocate { type: F64 count: 100000000000 random {} } }`:                               {`step "big"`, "memory limit"},
+		out + `step { store { at { word { at { result: "out" } type: U64 } } value { u8: 1 } } }`: {
+			"do not lie within one buffer",
+		},
+		`step { repeat { times { u32: 0 } ` + out + ` } } step { fill { to { result: "out" } data { all: 1 } } }`: {
+			`step "out" has not run`,
+		},
+		`step { repeat { times { i32: -1 } ` + out + ` } }`: {
+			"times is -1",
+		},
+		`step { name: "big" allocate { type: F64 count: 100000000000 random {} } }`: {
+			`step "big"`, "memory limit",
+		},
 	} {
 		w.run(t, recipe, nil, exitFailed, want...)
 	}
@@ -200,15 +215,18 @@ func TestFailures(t *testing.T) {
 }
 
 func TestBadRecipesRunNothing(t *testing.T) {
+	const tooShort = `holds 8 bytes of data, and 4 f32 elements need 16`
 	w := newWorkspace(t, map[string]string{
 		"short.bin": "12345678", "f32.npy": npy("<f4", "False", "1,", "1234"), "cut.npy": npy("<f4", "False", "4,", "1234"),
-		"fortran.npy": npy("|u1", "True", "2, 2", "1234"), "complex.npy": npy("<c8", "False", "1,", "12345678"), "text.npy": "1, 2, 3",
+		"fortran.npy": npy("|u1", "True", "2, 2", "1234"), "complex.npy": npy("<c8", "False", "1,", "12345678"),
+		"text.npy": "1, 2, 3",
 	})
 	const x = `arg { result: "x" } `
 	for step, want := range map[string]string{
-		`launch { kernel: "saxpi" }`:                                          `no kernel "saxpi"; it has `,
-		`launch { kernel: "saxpy" arg { i32: 1 } }`:                           `kernel "saxpy" takes 4 arguments, and 1 are given`,
-		`launch { kernel: "echo4" ` + x + `arg { f64: 1 } }`:                  `argument 2 has 8 bytes, and kernel "echo4" takes 4 there`,
+		`launch { kernel: "saxpi" }`:                         `no kernel "saxpi"; it has `,
+		`launch { kernel: "saxpy" arg { i32: 1 } }`:          `kernel "saxpy" takes 4 arguments, and 1 are given`,
+		`launch { kernel: "echo4" ` + x + `arg { f64: 1 } }`: `argument 2 has 8 bytes, and kernel "echo4" takes 4 there`,
+
 		`launch { kernel: "racy" block: [64, 32] ` + x + `}`:                  `a block of 64 x 32 x 1 is too large`,
 		`launch { kernel: "racy" block: [1, 1, 65] ` + x + `}`:                `a block of 1 x 1 x 65 is too large`,
 		`launch { kernel: "echo4" block: 65 ` + x + `arg { u32: 1 } }`:        `allows 64 threads`,
@@ -225,8 +243,8 @@ func TestBadRecipesRunNothing(t *testing.T) {
 		`launch { kernel: "racy" arg { state: 0 } }`:                          `has no state`,
 		`launch { kernel: "racy" arg { u8: 256 } }`:                           `256 does not fit u8`,
 		`launch { kernel: "racy" arg { hex: "abc" } }`:                        `odd length`,
-		`allocate { type: F32 count: 4 file: "short.bin" }`:                   `holds 8 bytes of data, and 4 f32 elements need 16`,
-		`expect { got { result: "x" } want { file: "short.bin" } }`:           `holds 8 bytes of data, and 4 f32 elements need 16`,
+		`allocate { type: F32 count: 4 file: "short.bin" }`:                   tooShort,
+		`expect { got { result: "x" } want { file: "short.bin" } }`:           tooShort,
 		`allocate { type: F32 file: "absent.bin" }`:                           `list it in the test's data`,
 		`allocate { type: I32 file: "f32.npy" }`:                              `holds f32 elements, not i32`,
 		`allocate { file: "cut.npy" }`:                                        `needs 16 bytes, and the file has 4`,

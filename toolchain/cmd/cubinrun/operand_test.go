@@ -26,12 +26,15 @@ step { repeat { times { u32: 3 }
 step { expect { got { result: "launched" } same_as { result: "stored" } } }
 `
 
-func runOperand(t *testing.T, w workspace, operand string, size int, lastStep string) (operands, last []*telemetrypb.Value) {
+func runOperand(
+	t *testing.T, w workspace, operand string, size int, lastStep string,
+) (operands, last []*telemetrypb.Value) {
 	t.Helper()
 	recipe := strings.NewReplacer("SIZE", strconv.Itoa(size), "OPERAND", operand).Replace(operandRecipe)
 	w.run(t, recipe+lastStep, []string{"given=-3"}, 0)
 	for _, record := range w.records(t) {
-		if last = record.Values; len(record.Iteration) > 0 {
+		last = record.Values
+		if len(record.Iteration) > 0 {
 			operands = append(operands, last...)
 		}
 	}
@@ -70,7 +73,8 @@ func TestValueOperands(t *testing.T) {
 		{`loop { base { f32: 1 } stride: 0.25 }`, "\x00\x00\xc0\x3f", "f32 1.5"},
 	} {
 		want := strings.ReplaceAll(fmt.Sprintf("%d", []byte(c.bytes)), " ", ", ")
-		reports, _ := runOperand(t, w, c.operand, len(c.bytes), `step { expect { got { result: "stored" } want { values: `+want+` } } }`)
+		reports, _ := runOperand(t, w, c.operand, len(c.bytes),
+			`step { expect { got { result: "stored" } want { values: `+want+` } } }`)
 		if got := reports[2].Type + " " + reports[2].Value; got != c.reported {
 			t.Errorf("%s is reported as %q, want %q", c.operand, got, c.reported)
 		}
@@ -86,7 +90,8 @@ func TestAddressOperands(t *testing.T) {
 	} {
 		const pointer = `word { at { result: "stored" } type: U64 }`
 		reports, stored := runOperand(t, w, operand, 8,
-			fmt.Sprintf(`step { expect { got { %s } want { type: U32 values: %d } } report { value { %[1]s } } }`, pointer, word))
+			fmt.Sprintf(`step { expect { got { %s } want { type: U32 values: %d } } report { value { %[1]s } } }`,
+				pointer, word))
 		address, err := strconv.ParseUint(reports[2].Value, 0, 64)
 		if err != nil || reports[2].Type != "address" || fmt.Sprint(address) != stored[0].Value {
 			t.Errorf("%s is reported as %v, and stored as %v", operand, reports[2], stored)

@@ -34,7 +34,9 @@ func TestAReportNeverReplacesAnInput(t *testing.T) {
 		before := w.read(t, input)
 		must(t, os.Symlink(input, w.path("soft-"+input)))
 		must(t, os.Link(w.path(input), w.path("hard-"+input)))
-		for _, path := range []string{w.path(input), string(w) + "/./" + input, w.path("soft-" + input), w.path("hard-" + input)} {
+		for _, path := range []string{
+			w.path(input), string(w) + "/./" + input, w.path("soft-" + input), w.path("hard-" + input),
+		} {
 			for _, flag := range reportFlags {
 				w.run(t, recipe, []string{flag, path}, exitRefused, "cannot write "+path+": it is the input")
 			}

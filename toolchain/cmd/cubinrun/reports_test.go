@@ -64,7 +64,8 @@ func TestReports(t *testing.T) {
 	w := newWorkspace(t, nil)
 	w.run(t, `
 		step { name: '`+odd+`' allocate { type: U32 count: 32 } }
-		step { name: "twice" repeat { times { u32: 2 } step { name: "run" launch { kernel: "wild_store" block: 32 arg { result: '`+odd+`' } } } } }
+		step { name: "twice" repeat { times { u32: 2 }
+			step { name: "run" launch { kernel: "wild_store" block: 32 arg { result: '`+odd+`' } } } } }
 		step { name: "wrong" expect { got { result: '`+odd+`' } want { all: 0 } } }
 		step { name: "fault" launch { kernel: "wild_store" block: 33 arg { result: '`+odd+`' } } }
 		step { allocate { type: U8 count: 1 } }`, nil, exitFailed, "2 runs", `step "wrong"`, `step "fault"`)
@@ -74,7 +75,8 @@ func TestReports(t *testing.T) {
 	for _, r := range w.records(t) {
 		steps = append(steps, fmt.Sprint(r.Version, " ", r.Action, r.Iteration, r.Counters.GetStoreSectors(), r.Error != ""))
 	}
-	equal(t, steps, "1 allocate[] 0 false", "1 launch[0] 4 false", "1 launch[1] 4 false", "1 repeat[] 0 false", "1 expect[] 0 true", "1 launch[] 0 true")
+	equal(t, steps, "1 allocate[] 0 false", "1 launch[0] 4 false", "1 launch[1] 4 false", "1 repeat[] 0 false",
+		"1 expect[] 0 true", "1 launch[] 0 true")
 
 	w.run(t, "step {}", nil, exitRefused)
 	equal(t, w.junit(t), "recipe error")
