@@ -43,13 +43,15 @@ var directives = []directive{
 	{".param", "SIZE [offset=N] [align=N] [ptr=SPACE] [ptr_align=N]", 1, 5, true, (*reader).readParam},
 	{".params", "small|large", 1, 1, true, (*reader).readParamForm},
 	{".registers", "COUNT", 1, 1, true, func(r *reader, args []word) {
-		r.kernel.Registers, r.kernel.registersAt = r.number(args[0], 1, target.MaxRegisters), args[0]
+		r.kernel.Registers = r.number(args[0], 1, target.MaxRegisters)
+		r.kernel.registersAt = args[0]
 	}},
 	{".maxnreg", "COUNT", 1, 1, true, func(r *reader, args []word) {
 		r.kernel.MaxRegisters = r.number(args[0], 1, target.MaxRegisters)
 	}},
 	{".barriers", "COUNT", 1, 1, true, func(r *reader, args []word) {
-		r.kernel.Barriers, r.kernel.barriersAt = r.number(args[0], 0, target.NamedBarriers), args[0]
+		r.kernel.Barriers = r.number(args[0], 0, target.NamedBarriers)
+		r.kernel.barriersAt = args[0]
 	}},
 	{".shared", "BYTES [reserved]", 1, 2, true, func(r *reader, args []word) {
 		r.kernel.SharedSize = r.number(args[0], 0, r.Target.MaxBlockShared)
@@ -68,7 +70,8 @@ var directives = []directive{
 	}},
 	{".descriptor", "REGISTER", 1, 1, true, func(r *reader, args []word) {
 		if r.kernel.descriptor.Kind != sass.KindNone {
-			r.errorf(args[0], "a kernel has one .descriptor; write desc=%.8s after an instruction that uses another", args[0].text)
+			r.errorf(args[0], "a kernel has one .descriptor; write desc=%.8s after an instruction that uses another",
+				args[0].text)
 		}
 		r.kernel.descriptor = r.descriptor(args[0])
 	}},
@@ -129,7 +132,8 @@ func (r *reader) readTarget(args []word) {
 		r.targetSeen = r.targetSeen || t == r.Target || t.SM == r.Target.SM && !t.Specific
 	}
 	if !r.targetSeen {
-		r.errorf(args[0], "this code is not written for %s; if it suits that architecture, add it to this line", r.Target.Name)
+		r.errorf(args[0], "this code is not written for %s; if it suits that architecture, add it to this line",
+			r.Target.Name)
 	}
 }
 
@@ -160,11 +164,14 @@ func (r *reader) readConst(args []word) {
 	v := r.variable
 	offset := align.Up(r.constEnd, v.Align)
 	if w, ok := options["offset"]; ok {
-		if offset = r.number(w, 0, bankBytes); offset < r.constEnd || offset%v.Align != 0 {
+		offset = r.number(w, 0, bankBytes)
+		if offset < r.constEnd || offset%v.Align != 0 {
 			r.errorf(w, "the offset must be aligned, and not before the end of the last variable, %#x", r.constEnd)
 		}
 	}
-	v.Space, v.Offset, r.constEnd = cubin.Const, r.constBase+offset, offset+v.Size
+	v.Space = cubin.Const
+	v.Offset = r.constBase + offset
+	r.constEnd = offset + v.Size
 	if v.Offset+v.Size > bankBytes {
 		r.errorf(args[0], "this variable ends past the %d bytes of constant memory", bankBytes)
 	}
@@ -240,11 +247,13 @@ func (r *reader) readPointer(args []word) {
 		r.errorf(args[0], ".pointer belongs after a variable of %d bytes or more", addressBytes)
 		return
 	}
-	v.Relocations = append(v.Relocations, cubin.Relocation{Offset: r.number(args[0], 0, v.Size-addressBytes), Address: r.address(args[1:])})
+	v.Relocations = append(v.Relocations,
+		cubin.Relocation{Offset: r.number(args[0], 0, v.Size-addressBytes), Address: r.address(args[1:])})
 }
 
 func (r *reader) readAddress(args []word) {
-	if r.Module.Addresses = append(r.Module.Addresses, r.address(args)); len(r.Module.Addresses)*addressBytes > bankBytes {
+	r.Module.Addresses = append(r.Module.Addresses, r.address(args))
+	if len(r.Module.Addresses)*addressBytes > bankBytes {
 		r.errorf(args[0], "a program has at most %d addresses", bankBytes/addressBytes)
 	}
 }

@@ -116,7 +116,8 @@ func (r *reader) parseInstructions(k *kernel) {
 	if len(k.statements) == 0 {
 		r.errorf(k.at, "kernel %.80s has no instructions", k.Name)
 	}
-	k.insts, k.addresses = make([]sass.Inst, len(k.statements)), map[int]int{}
+	k.insts = make([]sass.Inst, len(k.statements))
+	k.addresses = map[int]int{}
 	named := -1
 	syntax := sass.Syntax{Target: r.Target, Resolve: func(name string) (int, bool) {
 		l, ok := k.labels[name]
@@ -125,7 +126,8 @@ func (r *reader) parseInstructions(k *kernel) {
 	}}
 	for i := 0; i < len(k.statements) && !r.errs.Full(); i++ {
 		s := &k.statements[i]
-		syntax.Descriptor, named = cmp.Or(s.descriptor, k.descriptor), -1
+		syntax.Descriptor = cmp.Or(s.descriptor, k.descriptor)
+		named = -1
 		in, err := syntax.Parse(s.text.text, i)
 		if fault := (*sass.SyntaxError)(nil); errors.As(err, &fault) {
 			hint := ""
@@ -203,7 +205,8 @@ func (r *reader) moveConstants(k *kernel) {
 			case a.Bank == target.AddressBank:
 				shift = r.firstAddress * addressBytes
 			case a.Bank == target.ParamBank && a.Value == r.Target.ConstWindowOffset && r.constBase != 0:
-				r.errorf(k.statements[i].text, "a source that takes generic addresses of constant variables must be the only one that has any")
+				r.errorf(k.statements[i].text,
+					"a source that takes generic addresses of constant variables must be the only one that has any")
 			}
 			if shift == 0 {
 				continue
@@ -211,9 +214,11 @@ func (r *reader) moveConstants(k *kernel) {
 			indexed := slot+1 < sass.MaxArgs && k.insts[i].Op.Vector() == sass.LDC && k.insts[i].Args[slot+1].IsLiveReg()
 			moved, limit := int(a.Value)+shift, math.MaxUint16
 			if indexed {
-				moved, limit = int(int16(a.Value))+shift, math.MaxInt16
+				moved = int(int16(a.Value)) + shift
+				limit = math.MaxInt16
 			}
-			if a.Value = uint32(uint16(moved)); moved > limit {
+			a.Value = uint32(uint16(moved))
+			if moved > limit {
 				r.errorf(k.statements[i].text, "the offset does not fit once it is moved past the other sources' %d bytes", shift)
 			}
 		}
@@ -222,7 +227,9 @@ func (r *reader) moveConstants(k *kernel) {
 
 // countResources fills in the registers and barriers that the source leaves out.
 func (r *reader) countResources(k *kernel) {
-	registers, barriers, anyBarrier := 0, 0, false
+	registers := 0
+	barriers := 0
+	anyBarrier := false
 	var summary sass.Summary
 	for i := range k.insts {
 		in := &k.insts[i]
@@ -241,7 +248,8 @@ func (r *reader) countResources(k *kernel) {
 		}
 	}
 	if k.registersAt.text == "" {
-		k.Registers, k.registersAt = min(registers+target.ReservedRegisters, target.MaxRegisters), k.at
+		k.Registers = min(registers+target.ReservedRegisters, target.MaxRegisters)
+		k.registersAt = k.at
 	}
 	if limit := cmp.Or(k.MaxRegisters, r.MaxRegisters); limit != 0 && k.Registers > limit {
 		r.errorf(k.registersAt, "kernel %.80s has %d registers, and the limit is %d", k.Name, k.Registers, limit)
@@ -276,7 +284,8 @@ func (r *reader) schedule(k *kernel) {
 			valueOperand(&k.insts[at]).Value = offsetOf(k.arrival(to))
 		}
 		if k.moved != nil && jumpsByRegister(&original[i]) && len(k.addresses)+len(k.tableEntries) == 0 {
-			r.errorf(s.text, "filling in control codes moved the code, so the addresses that this jumps to must be written as labels")
+			r.errorf(s.text,
+				"filling in control codes moved the code, so the addresses that this jumps to must be written as labels")
 		}
 		if len(s.targets) > 0 {
 			branch := cubin.IndirectBranch{Offset: offsetOf(at)}
@@ -330,7 +339,8 @@ func jumpsByRegister(in *sass.Inst) bool {
 }
 
 func (r *reader) check(k *kernel) error {
-	return r.verifier.Check(r.Target, verify.Program{Insts: k.insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches})
+	return r.verifier.Check(r.Target,
+		verify.Program{Insts: k.insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches})
 }
 
 func (r *reader) verify(k *kernel) {

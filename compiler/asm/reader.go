@@ -129,7 +129,8 @@ func (r *reader) read() {
 	offset := 0
 	for line := range strings.Lines(text) {
 		r.readLine(word{line, offset}.trim())
-		if offset += len(line); r.errs.Full() || len(r.errs) > 0 && !r.targetSeen {
+		offset += len(line)
+		if r.errs.Full() || len(r.errs) > 0 && !r.targetSeen {
 			return
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/action"
 )
 
 var (
@@ -50,8 +52,7 @@ func setUp() (err error) {
 		return err
 	}
 	prebuilt = filepath.Join(scratch, "linux-amd64")
-	_, err = execute(exec.Command("make", "-C", root, "DIST="+scratch, "dist-source",
-		"dist-linux-amd64"))
+	_, err = execute(exec.Command("make", "-C", root, "DIST="+scratch, "dist-source", "dist-linux-amd64"))
 	if err != nil {
 		return err
 	}
@@ -125,7 +126,7 @@ func localOverride() string {
 func prebuiltTag() string { return fmt.Sprintf("cubin.prebuilt(path = %q)", prebuilt) }
 
 func moduleFile(override string, tags ...string) string {
-	return `bazel_dep(name = "rules_cubin", version = "0.1.0")
+	return `bazel_dep(name = "rules_cubin", version = "` + action.Version + `")
 bazel_dep(name = "rules_cc", version = "0.1.1")
 bazel_dep(name = "other")
 local_path_override(module_name = "other", path = "other")

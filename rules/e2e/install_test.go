@@ -11,11 +11,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rules-cubin/rules_cubin/toolchain/action"
 )
 
 const (
-	sourceArchive   = "rules_cubin-0.1.0"
-	prebuiltArchive = "cubinc-0.1.0-linux-amd64"
+	sourceArchive   = "rules_cubin-" + action.Version
+	prebuiltArchive = "cubinc-" + action.Version + "-linux-amd64"
 )
 
 // archiveAttributes names an archive of `make dist`, which Bazel finds through --distdir.

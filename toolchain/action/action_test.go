@@ -168,3 +168,10 @@ func TestAFlagFileStandsForItsLines(t *testing.T) {
 	}
 	f.fail("@absent", "cannot read absent")
 }
+
+func TestTheVersionIsTheModules(t *testing.T) {
+	_, rest, _ := strings.Cut(folder{t, "../.."}.read("MODULE.bazel"), "version = ")
+	if !strings.HasPrefix(rest, `"`+action.Version+`"`) {
+		t.Errorf("cubinc is %s, and the module is %.12s", action.Version, rest)
+	}
+}

@@ -2,7 +2,7 @@
 # Installs programs into the user's cache folder, without root.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rules_cubin
-clang_package=clang-19=19.1.7
+clang_package='clang-19=19.1.7'
 cached_clang=$cache/clang-19.1.7
 
 # install_once DIR INSTALLER ARG... runs `INSTALLER DIR ARG...` unless that has succeeded before.

@@ -1,4 +1,6 @@
 // Package worker speaks Bazel's persistent worker protocol, multiplexed and with cancellation.
+//
+// Requests and responses are protobuf messages, each after its length, on standard input and output.
 package worker
 
 import (
