@@ -14,7 +14,8 @@ FUZZTIME := 10m
 TAGS :=
 RULES_CUBIN_CORPUS ?= ../shared/corpus
 
-.PHONY: build ci test test-go test-bazel test-gpu lint gazelle reference dist bench bench-code bench-scaling fuzz precedent
+.PHONY: build ci test test-go test-bazel test-gpu lint gazelle reference dist
+.PHONY: bench bench-code bench-scaling fuzz precedent
 
 build:
 	$(GO_BUILD) -o build/ ./toolchain/cmd/cubinc ./toolchain/cmd/cubinrun
@@ -57,7 +58,8 @@ lint:
 
 gazelle:
 	go mod tidy
-	$(GAZELLE) update-repos -from_file go.mod -to_macro rules/private/go_modules.bzl%go_modules -prune -build_file_proto_mode disable_global
+	$(GAZELLE) update-repos -from_file go.mod -to_macro rules/private/go_modules.bzl%go_modules -prune \
+		-build_file_proto_mode disable_global
 	$(GAZELLE) -external static
 	sed -i '/^    go_deps,$$/,/^)/{//!d}' MODULE.bazel
 	find $(SOURCES) -name BUILD.bazel -exec cat {} + | sed -nE 's%.*"@((com|org)_\w+)//.*%    "\1",%p' | LC_ALL=C sort -u | \

@@ -19,7 +19,13 @@ cubin = module_extension(
     tag_classes = {
         "clang": tag_class(TOOL_ATTRS, doc = "An LLVM installation, with `bin/clang` and `lib/clang`."),
         "cuda": tag_class(TOOL_ATTRS, doc = "NVIDIA's CUDA SDK: for nvcc, its headers, cudart or ptxas."),
-        "libclc": tag_class(TOOL_ATTRS, doc = "A folder with libclc's `nvptx64--nvidiacl.bc`: math functions for clang without the SDK."),
-        "prebuilt": tag_class(TOOL_ATTRS, doc = "A folder with `cubinc` and `cubinrun`, which are otherwise built from source."),
+        "libclc": tag_class(
+            TOOL_ATTRS,
+            doc = "A folder with libclc's `nvptx64--nvidiacl.bc`: math functions for clang without the SDK.",
+        ),
+        "prebuilt": tag_class(
+            TOOL_ATTRS,
+            doc = "A folder with `cubinc` and `cubinrun`, which are otherwise built from source.",
+        ),
     },
 )

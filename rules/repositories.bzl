@@ -6,8 +6,18 @@ load("//rules/private:tool_repositories.bzl", "tool_repositories")
 
 def rules_cubin_dependencies():
     """Declares rules_go and Gazelle, which build the compiler from source, unless the workspace has."""
-    maybe(git_repository, name = "io_bazel_rules_go", remote = "https://github.com/bazel-contrib/rules_go", tag = "v0.65.0")
-    maybe(git_repository, name = "bazel_gazelle", remote = "https://github.com/bazel-contrib/bazel-gazelle", tag = "v0.51.3")
+    maybe(
+        git_repository,
+        name = "io_bazel_rules_go",
+        remote = "https://github.com/bazel-contrib/rules_go",
+        tag = "v0.65.0",
+    )
+    maybe(
+        git_repository,
+        name = "bazel_gazelle",
+        remote = "https://github.com/bazel-contrib/bazel-gazelle",
+        tag = "v0.51.3",
+    )
 
 # buildifier: disable=unnamed-macro
 def rules_cubin_toolchains(clang = None, cuda = None, libclc = None, prebuilt = None):

@@ -9,7 +9,11 @@ load("//rules/private:cubinc.bzl", "COMPILER_TYPE", "derive")
 def _part(ctx, name, files, folder = None):
     """Describes a set of a toolchain's files. One action digests them for all manifests."""
     identity = ctx.actions.declare_file("{}.{}.json".format(ctx.label.name, name))
-    return struct(files = depset(files), folder = folder, identity = derive(ctx, "identify", ["--name", name], files, identity, "CubinIdentify"))
+    return struct(
+        files = depset(files),
+        folder = folder,
+        identity = derive(ctx, "identify", ["--name", name], files, identity, "CubinIdentify"),
+    )
 
 def _program(doc, cfg = "exec", mandatory = True):
     return attr.label(doc = doc, executable = True, allow_files = True, cfg = cfg, mandatory = mandatory)
@@ -41,7 +45,12 @@ cubin_runner_toolchain = rule(
 def _clang_impl(ctx):
     return [platform_common.ToolchainInfo(
         clang = ctx.executable.clang,
-        compiler = _part(ctx, "clang", [ctx.executable.clang] + ctx.files.files, ctx.file.resource_header.dirname.removesuffix("/include")),
+        compiler = _part(
+            ctx,
+            "clang",
+            [ctx.executable.clang] + ctx.files.files,
+            ctx.file.resource_header.dirname.removesuffix("/include"),
+        ),
         library = _part(ctx, "clang_library", ctx.files._headers + ctx.files.libclc, ctx.file._prelude.dirname),
         libclc = ctx.file.libclc,
         prelude = ctx.file._prelude,
@@ -64,7 +73,12 @@ cubin_clang_toolchain = rule(
 def _cuda_impl(ctx):
     root = ctx.file.runtime_header.dirname.removesuffix("/include") if ctx.file.runtime_header else None
     return [platform_common.ToolchainInfo(
-        library = _part(ctx, "cuda_library", ctx.files.headers + ctx.files.libdevice, root) if root and ctx.file.libdevice else None,
+        library = _part(
+            ctx,
+            "cuda_library",
+            ctx.files.headers + ctx.files.libdevice,
+            root,
+        ) if root and ctx.file.libdevice else None,
         nvcc = _part(ctx, "nvcc", ctx.files.nvcc + ctx.files.nvcc_files, root) if ctx.attr.nvcc else None,
         backend = _part(ctx, "ptxas", ctx.files.ptxas + ctx.files.nvlink) if ctx.attr.ptxas else None,
         ptxas = ctx.executable.ptxas,

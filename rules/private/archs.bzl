@@ -17,7 +17,8 @@ def _parse_group(group):
     for code in codes.split(","):
         code = code.strip()
         if code.startswith("compute_") or code.startswith("lto_"):
-            fail("'{}' asks for code that the driver would finish compiling, and only machine code is built; remove it from '{}' and name each sm_ architecture to run on".format(code, group))
+            fail(("'{}' asks for code that the driver would finish compiling, and only machine code is built; " +
+                  "remove it from '{}' and name each sm_ architecture to run on").format(code, group))
         arch = _known(code, "sm_")
         ptx = _known(virtual.strip(), "compute_") if virtual else arch
         if ARCHS.index(ptx) > ARCHS.index(arch):

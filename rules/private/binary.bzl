@@ -49,5 +49,10 @@ It yields `NAME.cubin` and `NAME.manifest.json`. With several architectures it y
 def program_of(target, attribute):
     """Returns a target's CubinInfo, or fails with the remedy."""
     if CubinInfo not in target:
-        fail("{} has {}, which is not a cubin_binary; name a cubin_binary that has it in srcs or deps".format(attribute, target.label))
+        fail(
+            "{} has {}, which is not a cubin_binary; name a cubin_binary that has it in srcs or deps".format(
+                attribute,
+                target.label,
+            ),
+        )
     return target[CubinInfo]

@@ -17,7 +17,8 @@ def _cubin_bundle_impl(ctx):
 
 cubin_bundle = rule(
     _cubin_bundle_impl,
-    doc = "A folder `NAME` with `index.json` and each distinct cubin as `sha256/DIGEST.cubin`. `cubinc verify` checks it.",
+    doc = "A folder `NAME` with `index.json` and each distinct cubin as `sha256/DIGEST.cubin`. " +
+          "`cubinc verify` checks it.",
     attrs = {"binaries": attr.label_list(doc = "`cubin_binary` targets.", mandatory = True, allow_empty = False)},
     toolchains = [COMPILER_TYPE],
 )

@@ -18,7 +18,8 @@ def _cubin_embed_impl(ctx):
 
 cubin_embed = rule(
     _cubin_embed_impl,
-    doc = "The `cubin_embed` of `defs.bzl`, and also a library for the `deps` of C and C++ targets, which include `PACKAGE/NAME.h`.",
+    doc = "The `cubin_embed` of `defs.bzl`, and also a library for the `deps` of C and C++ targets, " +
+          "which include `PACKAGE/NAME.h`.",
     attrs = EMBED_ATTRS,
     outputs = EMBED_OUTPUTS,
     fragments = ["cpp"],

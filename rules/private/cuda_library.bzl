@@ -6,7 +6,19 @@ load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load(":archs.bzl", "ARCHS", "selected_archs")
 load(":cc_library.bzl", "cc_library_info")
 load(":cubinc.bzl", "COMPILER_TYPE")
-load(":frontend.bzl", "CUDA_TYPE", "FRONTEND_TOOLCHAINS", "compile_to_ptx", "cuda_includes", "device_copts", "find_frontend", "intermediate_file", "missing_tool", "run_clang", "run_nvcc")
+load(
+    ":frontend.bzl",
+    "CUDA_TYPE",
+    "FRONTEND_TOOLCHAINS",
+    "compile_to_ptx",
+    "cuda_includes",
+    "device_copts",
+    "find_frontend",
+    "intermediate_file",
+    "missing_tool",
+    "run_clang",
+    "run_nvcc",
+)
 load(":library.bzl", "SOURCE_ATTRS", "library_code", "library_info", "preprocessor_context", "split_sources")
 load(":link.bzl", "LINK_ATTRS", "link")
 load(":names.bzl", "label_name")
@@ -24,7 +36,9 @@ def _device_view(dep):
         code = {arch: code for arch in ARCHS},
         defines = context.defines,
         headers = context.headers,
-        includes = depset(transitive = [context.quote_includes, context.includes, context.system_includes, context.external_includes]),
+        includes = depset(
+            transitive = [context.quote_includes, context.includes, context.system_includes, context.external_includes],
+        ),
         line_info = False,
         repositories = depset([dep.label.workspace_name] if dep.label.workspace_name else []),
     )
@@ -42,13 +56,43 @@ def _split_with_nvcc(ctx, frontend, context, source, ptx_archs, copts):
     flags += ["-Xcompiler=" + copt for copt in ctx.attr.host_copts]
     stem = source.basename.removesuffix(".cu")
     kept = {stem + (".compute_" + arch[3:] if len(ptx) > 1 else "") + ".ptx": file for arch, file in ptx.items()}
-    run_nvcc(ctx, frontend, context, source, flags + copts, toolchain.all_files, [host, depfile], kept, host.path.removesuffix(".host.cc") + ".fatbin")
+    run_nvcc(
+        ctx,
+        frontend,
+        context,
+        source,
+        flags + copts,
+        toolchain.all_files,
+        [host, depfile],
+        kept,
+        host.path.removesuffix(".host.cc") + ".fatbin",
+    )
     return {arch: (file, source, depfile) for arch, file in ptx.items()}, host
 
 def _compile_host_with_clang(ctx, frontend, context, source, fatbin, copts):
     host = intermediate_file(ctx, source, ".o")
-    flags = ["--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", fatbin, "-O2", "-fPIC", "-c", "-o", host]
-    run_clang(ctx, frontend, context, source, flags + copts + ctx.attr.host_copts, depset([fatbin]), [host], "CubinHost")
+    flags = [
+        "--cuda-host-only",
+        "-Xclang",
+        "-fcuda-include-gpubinary",
+        "-Xclang",
+        fatbin,
+        "-O2",
+        "-fPIC",
+        "-c",
+        "-o",
+        host,
+    ]
+    run_clang(
+        ctx,
+        frontend,
+        context,
+        source,
+        flags + copts + ctx.attr.host_copts,
+        depset([fatbin]),
+        [host],
+        "CubinHost",
+    )
     return host
 
 def _cuda_library_impl(ctx):
@@ -66,7 +110,14 @@ def _cuda_library_impl(ctx):
 
     def code(arch, units):
         labels = [dep.label for dep in ctx.attr.deps]
-        return library_code(ctx.label, labels, units, context.own_headers, frontend if units else None, [dep.code[arch] for dep in deps])
+        return library_code(
+            ctx.label,
+            labels,
+            units,
+            context.own_headers,
+            frontend if units else None,
+            [dep.code[arch] for dep in deps],
+        )
 
     # As with nvcc, each source is a program of its own.
     host_sources, objects, fatbins, groups = [], [], [], {}
@@ -99,7 +150,11 @@ def _cuda_library_impl(ctx):
         host_sources,
         objects = objects,
         # nvcc's host code is already preprocessed, for one version of the language.
-        copts = ["-std=c++17", "-w"] + [copt.replace("--", "-") for copt in copts if copt.lstrip("-").startswith("std=")] + ctx.attr.host_copts,
+        copts = ["-std=c++17", "-w"] + [
+            copt.replace("--", "-")
+            for copt in copts
+            if copt.lstrip("-").startswith("std=")
+        ] + ctx.attr.host_copts,
         inputs = fatbins,
         static_libraries = [cuda.cudart] if has_runtime else [],
         linkopts = ctx.attr.linkopts + (["-ldl", "-lpthread", "-lrt"] if has_runtime else []),

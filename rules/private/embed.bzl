@@ -4,7 +4,10 @@ load(":binary.bzl", "program_of")
 load(":cubinc.bzl", "COMPILER_TYPE", "cubinc_args", "run_cubinc")
 
 EMBED_ATTRS = {
-    "binary": attr.label(doc = "A `cubin_binary`. With several architectures, its fatbin is embedded.", mandatory = True),
+    "binary": attr.label(
+        doc = "A `cubin_binary`. With several architectures, its fatbin is embedded.",
+        mandatory = True,
+    ),
     "symbol": attr.string(doc = "The stem of the generated names. By default, the target's name."),
     "go_package": attr.string(doc = "The package clause of `NAME.go`.", default = "main"),
 }
@@ -22,7 +25,8 @@ def embed(ctx):
         (["--header", ctx.outputs.h, "--source", ctx.outputs.c], [ctx.outputs.h, ctx.outputs.c]),
         (["--go", ctx.outputs.go, "--package", ctx.attr.go_package], [ctx.outputs.go]),
     ]:
-        args = cubinc_args(ctx, "embed").add("--symbol", ctx.attr.symbol or ctx.label.name).add_all(flags).add_all(cubins)
+        args = cubinc_args(ctx, "embed").add("--symbol", ctx.attr.symbol or ctx.label.name)
+        args.add_all(flags).add_all(cubins)
         run_cubinc(ctx, args, cubins, outputs, "CubinEmbed")
 
 cubin_embed = rule(

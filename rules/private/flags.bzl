@@ -5,7 +5,13 @@ FlagInfo = provider("A build setting.", fields = ["value"])
 def _flag_impl(ctx):
     value = ctx.build_setting_value
     if ctx.attr.values and value not in ctx.attr.values:
-        fail("--@rules_cubin//rules:{} is '{}'; set it to one of: {}".format(ctx.label.name, value, ", ".join(ctx.attr.values)))
+        fail(
+            "--@rules_cubin//rules:{} is '{}'; set it to one of: {}".format(
+                ctx.label.name,
+                value,
+                ", ".join(ctx.attr.values),
+            ),
+        )
     return [FlagInfo(value = value)]
 
 _ATTRS = {

@@ -11,7 +11,8 @@ FRONTEND_TOOLCHAINS = [config_common.toolchain_type(type, mandatory = False) for
 FRONTEND_ATTRS = {
     "frontend": attr.string(
         doc = "What compiles this target's `.cu` files: `clang` (without NVIDIA's SDK), `clang_sdk` or `nvcc`. " +
-              "By default `--@rules_cubin//rules:frontend` decides, which picks nvcc if a CUDA SDK is declared and clang if not.",
+              "By default `--@rules_cubin//rules:frontend` decides, which picks nvcc if a CUDA SDK is declared " +
+              "and clang if not.",
         values = ["", "clang", "clang_sdk", "nvcc"],
     ),
     "_frontend": attr.label(default = "//rules:frontend"),
@@ -25,7 +26,11 @@ def missing_tool(need, tool, example):
     cubin = use_extension("@rules_cubin//rules:extensions.bzl", "cubin")
     cubin.{tool}(path = "{example}")
 
-or, in WORKSPACE, call rules_cubin_toolchains({tool} = {{"path": "{example}"}}).""".format(need = need, tool = tool, example = example))
+or, in WORKSPACE, call rules_cubin_toolchains({tool} = {{"path": "{example}"}}).""".format(
+        need = need,
+        tool = tool,
+        example = example,
+    ))
 
 def find_frontend(ctx, needs_sdk = False):
     """Chooses the target's front end, and fails with the remedy if it is not available.
@@ -46,7 +51,11 @@ def find_frontend(ctx, needs_sdk = False):
     if name == "clang" and needs_sdk:
         name = "clang_sdk"
     if name != "clang" and not (has_sdk and (name != "nvcc" or cuda.nvcc)):
-        missing_tool(("Host code" if needs_sdk else "The front end " + name) + " needs a complete CUDA SDK", "cuda", "/usr/local/cuda")
+        missing_tool(
+            ("Host code" if needs_sdk else "The front end " + name) + " needs a complete CUDA SDK",
+            "cuda",
+            "/usr/local/cuda",
+        )
     if name != "nvcc" and not clang:
         missing_tool("A .cu source needs a front end, such as clang", "clang", "/usr/lib/llvm-19")
 
@@ -66,7 +75,10 @@ def _prefix_map(ctx, frontend, context):
     pairs = ["./=", bin_dir + "="]
     tools = [folder.split("/")[1] for folder in frontend.system_folders if folder.startswith("external/")]
     for repository in depset(tools, transitive = [context.repositories]).to_list():
-        pairs += ["{}external/{}/=external/{}/".format(root, repository, repository_name(repository)) for root in ["", bin_dir]]
+        pairs += [
+            "{}external/{}/=external/{}/".format(root, repository, repository_name(repository))
+            for root in ["", bin_dir]
+        ]
     return pairs
 
 def _preprocessor_args(ctx, context):
@@ -95,14 +107,31 @@ def run_clang(ctx, frontend, context, source, flags, inputs, outputs, mnemonic):
     """
     clang, cuda = frontend.clang, frontend.cuda
     args = _preprocessor_args(ctx, context)
-    args.add_all(["-x", "cuda", "-no-canonical-prefixes", "-resource-dir", clang.compiler.folder, "-ffile-compilation-dir=."])
+    args.add_all(
+        ["-x", "cuda", "-no-canonical-prefixes", "-resource-dir", clang.compiler.folder, "-ffile-compilation-dir=."],
+    )
     args.add_all(_prefix_map(ctx, frontend, context), format_each = "-ffile-prefix-map=%s")
     if frontend.name == "clang_sdk":
-        args.add_all(["--cuda-path=" + cuda.library.folder, "-Wno-unknown-cuda-version", "-idirafter", cuda.library.folder + "/fallback"])
+        args.add_all(
+            [
+                "--cuda-path=" + cuda.library.folder,
+                "-Wno-unknown-cuda-version",
+                "-idirafter",
+                cuda.library.folder + "/fallback",
+            ],
+        )
         args.add_all(cuda_includes(cuda), before_each = "-isystem")
     else:
         # Without a path that holds no SDK, clang would look for one on the machine.
-        args.add_all(["-nocudainc", "-nocudalib", "-nostdlibinc", "--cuda-path=" + clang.library.folder, "--cuda-feature=+ptx80"])
+        args.add_all(
+            [
+                "-nocudainc",
+                "-nocudalib",
+                "-nostdlibinc",
+                "--cuda-path=" + clang.library.folder,
+                "--cuda-feature=+ptx80",
+            ],
+        )
         args.add_all(["-I", clang.library.folder, "-include", clang.prelude])
         if clang.libclc:
             args.add_all(["-Xclang", "-mlink-builtin-bitcode", "-Xclang", clang.libclc, "-Wno-linker-warnings"])
@@ -129,7 +158,8 @@ def run_nvcc(ctx, frontend, context, source, flags, inputs, outputs, kept, fatbi
       flags: those that choose the phase and the outputs, with the user's own last.
       inputs: a depset of further inputs.
       outputs: the files that the flags write.
-      kept: a dict from the name of each PTX file in `OUTPUT.tmp`, beside the first output, to the output that it becomes.
+      kept: a dict from the name of each PTX file in `OUTPUT.tmp`, beside the first output,
+        to the output that it becomes.
       fatbin_path: the file that host code is to embed.
     """
     prefix_map = _prefix_map(ctx, frontend, context)
@@ -144,7 +174,8 @@ def run_nvcc(ctx, frontend, context, source, flags, inputs, outputs, kept, fatbi
     args.add_all(prefix_map, format_each = "-Xcompiler=-fmacro-prefix-map=%s")
 
     # nvcc names anonymous namespaces and static kernels after the source's absolute path.
-    args.add_all(["-Xcicc", "-Xcudafe"], format_each = "%s=--orig_src_path_name=" + file_name(source).replace("%", "%%").replace(",", "_").replace(" ", "_"))
+    shown_path = file_name(source).replace("%", "%%").replace(",", "_").replace(" ", "_")
+    args.add_all(["-Xcicc", "-Xcudafe"], format_each = "%s=--orig_src_path_name=" + shown_path)
     args.add("--frandom-seed=0")
     args.add_all(flags)
     args.add(source)
@@ -178,7 +209,8 @@ def device_copts(ctx, frontend):
     copts = [copt for copt in ctx.attr.copts if copt not in _LINE_INFO_COPTS]
     for copt in copts:
         if copt.split("=")[0] in _BACKEND_COPTS or not frontend:
-            fail("'{}' would have no effect: copts are for the front end of .cu sources; give ptxas's flags in the ptxasopts of the target that links the program".format(copt))
+            fail(("'{}' would have no effect: copts are for the front end of .cu sources; " +
+                  "give ptxas's flags in the ptxasopts of the target that links the program").format(copt))
     if frontend and wants_line_info(ctx):
         return ["-lineinfo" if frontend.name == "nvcc" else "-gline-tables-only"] + copts
     return copts

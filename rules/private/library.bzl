@@ -2,21 +2,39 @@
 
 load(":archs.bzl", "ARCHS", "parse_archs")
 load(":flags.bzl", "FlagInfo")
-load(":frontend.bzl", "FRONTEND_ATTRS", "FRONTEND_TOOLCHAINS", "compile_to_ptx", "device_copts", "find_frontend", "wants_line_info")
+load(
+    ":frontend.bzl",
+    "FRONTEND_ATTRS",
+    "FRONTEND_TOOLCHAINS",
+    "compile_to_ptx",
+    "device_copts",
+    "find_frontend",
+    "wants_line_info",
+)
 load(":names.bzl", "label_name")
 load(":providers.bzl", "CubinLibraryInfo")
 
 HEADER_EXTENSIONS = ["cuh", "h", "hh", "hpp", "hxx", "inc", "inl"]
 
 SOURCE_ATTRS = FRONTEND_ATTRS | {
-    "srcs": attr.label_list(doc = "`.ptx`, `.sass` and `.cu` files, and headers that only this target includes.", allow_files = True),
-    "hdrs": attr.label_list(doc = "Headers that dependents may include too, by their path from the workspace root.", allow_files = True),
+    "srcs": attr.label_list(
+        doc = "`.ptx`, `.sass` and `.cu` files, and headers that only this target includes.",
+        allow_files = True,
+    ),
+    "hdrs": attr.label_list(
+        doc = "Headers that dependents may include too, by their path from the workspace root.",
+        allow_files = True,
+    ),
     "deps": attr.label_list(doc = "The `cubin_library` targets whose headers or symbols this target uses directly."),
     "copts": attr.string_list(doc = "Flags for the front end of this target's `.cu` files."),
     "defines": attr.string_list(doc = "Macros for this target and its dependents, as `NAME` or `NAME=VALUE`."),
     "local_defines": attr.string_list(doc = "Macros for this target alone."),
-    "includes": attr.string_list(doc = "Folders, relative to the package, where this target and its dependents find headers."),
-    "line_info": attr.bool(doc = "Keep source lines, for faults and profilers. `--@rules_cubin//rules:line_info` sets it everywhere."),
+    "includes": attr.string_list(
+        doc = "Folders, relative to the package, where this target and its dependents find headers.",
+    ),
+    "line_info": attr.bool(
+        doc = "Keep source lines, for faults and profilers. `--@rules_cubin//rules:line_info` sets it everywhere.",
+    ),
     "_line_info": attr.label(default = "//rules:line_info"),
 }
 
@@ -32,7 +50,8 @@ def split_sources(ctx, extensions):
     """
     for file in ctx.files.srcs:
         if file.extension not in extensions + HEADER_EXTENSIONS:
-            fail("srcs has {}, but takes only {} files and headers. Host code belongs in a cc_library or cuda_library, and other device code in a cubin_library in deps.".format(
+            fail(("srcs has {}, but takes only {} files and headers. Host code belongs in a cc_library or " +
+                  "cuda_library, and other device code in a cubin_library in deps.").format(
                 file.short_path,
                 ", ".join(["." + extension for extension in extensions]),
             ))
@@ -51,7 +70,8 @@ def _include_folders(ctx):
         parts = []
         for part in ctx.label.package.split("/") + include.split("/"):
             if include.startswith("/") or part == ".." and not parts:
-                fail("includes has '{}', which lies outside the workspace; give a folder relative to the package".format(include))
+                fail(("includes has '{}', which lies outside the workspace; " +
+                      "give a folder relative to the package").format(include))
             parts = parts[:-1] if part == ".." else parts + ([part] if part not in ["", "."] else [])
         folders.append(root + parts)
     return ["/".join(base + folder) or "." for folder in folders for base in [[], [ctx.bin_dir.path]]]
@@ -71,7 +91,12 @@ def library_code(label, deps = [], sources = [], headers = depset(), frontend = 
       A struct of depsets: the `libraries`, their `ptx` and `sass` files, all the `files` that a
       manifest accounts for, and the front ends' `tools` and `system_folders`.
     """
-    library = struct(label = label_name(label), deps = tuple([label_name(dep) for dep in deps]), sources = tuple(sources), headers = headers)
+    library = struct(
+        label = label_name(label),
+        deps = tuple([label_name(dep) for dep in deps]),
+        sources = tuple(sources),
+        headers = headers,
+    )
     own = dict(
         libraries = [library],
         ptx = [source[0] for source in sources if source[0].extension == "ptx"],
@@ -81,7 +106,11 @@ def library_code(label, deps = [], sources = [], headers = depset(), frontend = 
         system_folders = frontend.system_folders if frontend else [],
     )
     return struct(**{
-        field: depset(direct, order = "postorder", transitive = [getattr(code, field) for code in transitive] + ([headers] if field == "files" else []))
+        field: depset(
+            direct,
+            order = "postorder",
+            transitive = [getattr(code, field) for code in transitive] + ([headers] if field == "files" else []),
+        )
         for field, direct in own.items()
     })
 
@@ -131,7 +160,11 @@ def compile_sources(ctx, archs):
     """
     for dep in ctx.attr.deps:
         if CubinLibraryInfo not in dep:
-            fail("deps has {}, which is not a cubin_library. Move shared device code to one; for a cc_library's headers, depend on a cuda_library that has it in deps.".format(label_name(dep.label)))
+            remedy = "for a cc_library's headers, depend on a cuda_library that has it in deps."
+            fail("deps has {}, which is not a cubin_library. Move shared device code to one; {}".format(
+                label_name(dep.label),
+                remedy,
+            ))
     sources, private_headers = split_sources(ctx, ["ptx", "sass", "cu"])
     deps = [dep[CubinLibraryInfo] for dep in ctx.attr.deps]
     context = preprocessor_context(ctx, private_headers, deps)
@@ -142,7 +175,14 @@ def compile_sources(ctx, archs):
             ctx.label,
             deps = [dep.label for dep in ctx.attr.deps],
             sources = [
-                compile_to_ptx(ctx, frontend, context, source, arch, copts) if source.extension == "cu" else (source, None, None)
+                compile_to_ptx(
+                    ctx,
+                    frontend,
+                    context,
+                    source,
+                    arch,
+                    copts,
+                ) if source.extension == "cu" else (source, None, None)
                 for source in sources
             ],
             headers = context.own_headers,
@@ -161,7 +201,8 @@ def _cubin_library_impl(ctx):
 
 cubin_library = rule(
     _cubin_library_impl,
-    doc = "Kernels, device functions and headers for other targets to share. It is built for the architectures of the programs that link it.",
+    doc = "Kernels, device functions and headers for other targets to share. " +
+          "It is built for the architectures of the programs that link it.",
     attrs = SOURCE_ATTRS | {"_archs": attr.label(default = "//rules:archs")},
     toolchains = FRONTEND_TOOLCHAINS,
     provides = [CubinLibraryInfo],

@@ -17,10 +17,13 @@ _NO_BUDGET = -1
 
 LINK_ATTRS = ARCH_ATTRS | {name: attr.int(doc = doc, default = _NO_BUDGET) for name, doc in _BUDGETS.items()} | {
     "backend": attr.string(
-        doc = "`ptxas` builds this target with the declared CUDA SDK's ptxas in place of `cubinc`. By default `--@rules_cubin//rules:backend` decides.",
+        doc = "`ptxas` builds this target with the declared CUDA SDK's ptxas in place of `cubinc`. " +
+              "By default `--@rules_cubin//rules:backend` decides.",
         values = ["", "cubinc", "ptxas"],
     ),
-    "ptxasopts": attr.string_list(doc = "Flags for the backend, in ptxas's spelling, such as `-O0` or `--maxrregcount=64`."),
+    "ptxasopts": attr.string_list(
+        doc = "Flags for the backend, in ptxas's spelling, such as `-O0` or `--maxrregcount=64`.",
+    ),
     "_backend": attr.label(default = "//rules:backend"),
 }
 
@@ -39,7 +42,11 @@ def _library_args(library):
 def _run_ptxas(ctx, cuda, code, flags, cubin):
     """Builds a cubin with NVIDIA's tools. ptxas takes one file, so several need nvlink."""
     if code.sass:
-        fail("ptxas cannot assemble {}; set backend = \"cubinc\" on this target".format(code.sass.to_list()[0].short_path))
+        fail(
+            "ptxas cannot assemble {}; set backend = \"cubinc\" on this target".format(
+                code.sass.to_list()[0].short_path,
+            ),
+        )
     sources = code.ptx.to_list()
     if len(sources) > 1 and not cuda.nvlink:
         missing_tool("Linking several sources with ptxas needs a CUDA SDK with bin/nvlink", "cuda", "/usr/local/cuda")
@@ -89,7 +96,13 @@ def _budget_flags(ctx):
     for name in _BUDGETS:
         value = getattr(ctx.attr, name)
         if value < _NO_BUDGET or name == "min_occupancy" and value > 100:
-            fail("{} is {}; give {}".format(name, value, "a percentage from 0 to 100" if name == "min_occupancy" else "0 or more"))
+            fail(
+                "{} is {}; give {}".format(
+                    name,
+                    value,
+                    "a percentage from 0 to 100" if name == "min_occupancy" else "0 or more",
+                ),
+            )
         if value != _NO_BUDGET:
             flags.append("--{}={}".format(name.replace("_", "-"), value))
     return flags
@@ -119,7 +132,9 @@ def link(ctx, declare, code, line_info):
         resources += [declare(stem + ".resources.json")] if budgets else []
         _compile(ctx, arch, code[arch], line_info, cubin, manifests[arch], resources[-1] if budgets else None)
         listings.append(derive(ctx, "dis", [], [cubin], declare(stem + ".dis.sass"), "CubinDisassemble"))
-        pages.append(derive(ctx, "analyze", ["--format=html"], [cubin], declare(stem + ".analysis.html"), "CubinAnalyze"))
+        pages.append(
+            derive(ctx, "analyze", ["--format=html"], [cubin], declare(stem + ".analysis.html"), "CubinAnalyze"),
+        )
 
     fatbin = derive(ctx, "fatbin", [], cubins.values(), declare(".fatbin"), "CubinFatbin")
     stamps = [derive(ctx, "budget", budgets, resources, declare(".budget"), "CubinBudget")] if budgets else []

@@ -13,13 +13,16 @@ def _cubin_test_impl(ctx):
     device = setting(ctx, "device")
     if program.backend == "ptxas":
         if ctx.attr.device == "emulator":
-            fail("{} is built with ptxas, and the emulator runs only cubinc's code; set device = \"gpu\", or build it with cubinc".format(ctx.attr.binary.label))
+            fail(("{} is built with ptxas, and the emulator runs only cubinc's code; " +
+                  "set device = \"gpu\", or build it with cubinc").format(ctx.attr.binary.label))
         device = "gpu"
 
     cubinrun = ctx.toolchains[_RUNNER_TYPE].cubinrun
     cubins = program.cubins.values()
-    command = ["./" + cubinrun.short_path, "--device=" + device] + ["--cubin=" + cubin.short_path for cubin in cubins] + [ctx.file.recipe.short_path]
-    ctx.actions.write(ctx.outputs.executable, '#!/bin/sh\nexec {} "$@"\n'.format(" ".join([_quote(word) for word in command])), is_executable = True)
+    cubin_flags = ["--cubin=" + cubin.short_path for cubin in cubins]
+    command = ["./" + cubinrun.short_path, "--device=" + device] + cubin_flags + [ctx.file.recipe.short_path]
+    script = '#!/bin/sh\nexec {} "$@"\n'.format(" ".join([_quote(word) for word in command]))
+    ctx.actions.write(ctx.outputs.executable, script, is_executable = True)
     runfiles = ctx.runfiles([cubinrun, ctx.file.recipe] + cubins + ctx.files.data)
     return [DefaultInfo(runfiles = runfiles.merge_all([data[DefaultInfo].default_runfiles for data in ctx.attr.data]))]
 
@@ -31,11 +34,18 @@ It writes JUnit XML, and leaves `telemetry.jsonl` and `trace.json` in the test's
 `bazel run` passes its arguments to `cubinrun`, as `--test_arg` and `args` do.
 """,
     attrs = {
-        "binary": attr.label(doc = "The `cubin_binary`. The emulator takes its first architecture, and a GPU the one that fits.", mandatory = True),
+        "binary": attr.label(
+            doc = "The `cubin_binary`. The emulator takes its first architecture, and a GPU the one that fits.",
+            mandatory = True,
+        ),
         "recipe": attr.label(doc = "The steps, as a textproto.", allow_single_file = True, mandatory = True),
-        "data": attr.label_list(doc = "Files that the recipe names, by their path from the recipe or from the workspace root.", allow_files = True),
+        "data": attr.label_list(
+            doc = "Files that the recipe names, by their path from the recipe or from the workspace root.",
+            allow_files = True,
+        ),
         "device": attr.string(
-            doc = "`emulator` or `gpu`. By default `--@rules_cubin//rules:device` decides, except that ptxas's code needs a GPU.",
+            doc = "`emulator` or `gpu`. By default `--@rules_cubin//rules:device` decides, " +
+                  "except that ptxas's code needs a GPU.",
             values = ["", "emulator", "gpu"],
         ),
         "_device": attr.label(default = "//rules:device"),

@@ -22,14 +22,25 @@ _LIBCLC = "nvptx64--nvidiacl.bc"
 def _root(ctx):
     """Returns the tool's folder, after fetching it, or None if the tool is not configured."""
     if ctx.attr.urls:
-        ctx.download_and_extract(ctx.attr.urls, "archive", sha256 = ctx.attr.sha256, stripPrefix = ctx.attr.strip_prefix)
+        ctx.download_and_extract(
+            ctx.attr.urls,
+            "archive",
+            sha256 = ctx.attr.sha256,
+            stripPrefix = ctx.attr.strip_prefix,
+        )
         return ctx.path("archive")
     path = ctx.attr.path or ctx.getenv(_VARIABLES[ctx.attr.tool])
     if not path:
         return None
     root = ctx.workspace_root.get_child(path)
     if not _exists(ctx, root):
-        fail("{} does not exist; correct the path of cubin.{}, or {}".format(root, ctx.attr.tool, _VARIABLES[ctx.attr.tool]))
+        fail(
+            "{} does not exist; correct the path of cubin.{}, or {}".format(
+                root,
+                ctx.attr.tool,
+                _VARIABLES[ctx.attr.tool],
+            ),
+        )
     return root
 
 def _exists(ctx, path):
@@ -58,7 +69,10 @@ def _require(ctx, found, root, what):
 def _toolchain(kind, glob_attrs = {}, **attrs):
     """Returns the BUILD text of one cubin_KIND_toolchain target, named KIND."""
     lines = ["{} = {},".format(name, repr(value)) for name, value in attrs.items() if value]
-    lines += ["{} = glob({}, allow_empty = True),".format(name, repr(patterns)) for name, patterns in glob_attrs.items()]
+    lines += [
+        "{} = glob({}, allow_empty = True),".format(name, repr(patterns))
+        for name, patterns in glob_attrs.items()
+    ]
     return 'load("{}", "cubin_{kind}_toolchain")\ncubin_{kind}_toolchain(\n    name = "{kind}",\n    {}\n)\n'.format(
         Label("//rules:toolchains.bzl"),
         "\n    ".join(lines + ['visibility = ["//visibility:public"],']),
@@ -77,6 +91,9 @@ def _libclc_build_file(ctx, root):
     folders = [root] + [root.get_child(folder) for folder in ["lib/clc", "share/clc", "usr/lib/clc"]]
     return 'exports_files(["{}"])\n'.format(_require(ctx, _link(ctx, _LIBCLC, folders), root, _LIBCLC))
 
+def _has_libclc(ctx):
+    return ctx.attr.with_libclc or ctx.getenv(_VARIABLES["libclc"])
+
 def _clang_build_file(ctx, root):
     versions = [folder.basename for folder in _children(ctx, root.get_child("lib/clang"))]
     version = _require(ctx, versions, root, "lib/clang")[-1]
@@ -89,7 +106,7 @@ def _clang_build_file(ctx, root):
         "clang",
         clang = "bin/clang",
         resource_header = _require(ctx, headers, root, "built-in headers") + "/stddef.h",
-        libclc = "@rules_cubin_libclc//:" + _LIBCLC if ctx.attr.with_libclc or ctx.getenv(_VARIABLES["libclc"]) else None,
+        libclc = "@rules_cubin_libclc//:" + _LIBCLC if _has_libclc(ctx) else None,
         glob_attrs = {"files": [headers + "/**", "lib/*"]},
     )
 
@@ -112,7 +129,10 @@ def _cuda_build_file(ctx, root):
         ptxas = _link(ctx, "bin/ptxas", [root]),
         nvlink = _link(ctx, "bin/nvlink", [root]),
         cudart = _link(ctx, "lib/libcudart_static.a", folders, "lib/libcudart_static.a", "lib64/libcudart_static.a"),
-        glob_attrs = {"headers": ["include/**", "fallback/*", "bin/README"], "nvcc_files": ["bin/cudafe++", "nvvm/bin/cicc"]},
+        glob_attrs = {
+            "headers": ["include/**", "fallback/*", "bin/README"],
+            "nvcc_files": ["bin/cudafe++", "nvvm/bin/cicc"],
+        },
     )
 
 _BUILD_FILES = {
@@ -147,7 +167,8 @@ def _toolchains_repository_impl(ctx):
     have = {tool: tool in ctx.attr.declared or bool(ctx.getenv(_VARIABLES[tool])) for tool in TOOLS}
     targets = {kind: "@rules_cubin_{0}//:{0}".format(kind) for kind in ["clang", "cuda"] if have[kind]}
     for kind in ["compiler", "runner"]:
-        targets[kind] = "@rules_cubin_prebuilt//:" + kind if have["prebuilt"] else Label("//toolchain:{}_from_source".format(kind))
+        from_source = Label("//toolchain:{}_from_source".format(kind))
+        targets[kind] = "@rules_cubin_prebuilt//:" + kind if have["prebuilt"] else from_source
     ctx.file("BUILD.bazel", "".join([
         _REGISTRATION.format(kind = kind, target = target, type = Label("//toolchain:{}_type".format(kind)))
         for kind, target in targets.items()
@@ -167,5 +188,10 @@ def tool_repositories(declared):
             fail("cubin.{}: give either path, or urls and sha256".format(tool))
         if source.get("urls") and not source.get("sha256"):
             fail("cubin.{}: give the archive's sha256".format(tool))
-        _tool_repository(name = "rules_cubin_" + tool, tool = tool, with_libclc = tool == "clang" and "libclc" in declared, **source)
+        _tool_repository(
+            name = "rules_cubin_" + tool,
+            tool = tool,
+            with_libclc = tool == "clang" and "libclc" in declared,
+            **source
+        )
     _toolchains_repository(name = "rules_cubin_toolchains", declared = declared.keys())

@@ -77,7 +77,8 @@ unpack_debs() {
   extract_debs "$dir"
 }
 
-# install_frontend installs clang and libclc, unless their variables are set. Either may be set to nothing, to do without.
+# install_frontend installs clang and libclc, unless their variables are set.
+# Either may be set to nothing, to do without.
 install_frontend() {
   if [[ ! -v RULES_CUBIN_CLANG ]]; then
     export RULES_CUBIN_CLANG=$cached_clang
