@@ -57,9 +57,9 @@ func (p *Planner) reschedule(pressure int32) {
 	p.scheduler.Start(p.Func, &p.Live)
 	for _, b := range p.Order {
 		if peak := p.Live.Peak(p.Func, b); peak[ir.B32] > pressure {
-			p.scheduler.Relieve(b, peak)
+			p.scheduler.ScheduleForPressure(b, peak)
 		}
-		p.scheduler.Hide(b, pressure)
+		p.scheduler.ScheduleForLatency(b, pressure)
 	}
 }
 

@@ -40,7 +40,7 @@ func (p *Planner) hideLatency(goal int32) (time float32, starved bool) {
 	p.scheduler.Start(p.Func, &p.Live)
 	var alone, busy float32
 	for _, b := range p.Order {
-		estimate := p.scheduler.Hide(b, scheduledFor(goal))
+		estimate := p.scheduler.ScheduleForLatency(b, scheduledFor(goal))
 		// The conversions forbid fused arithmetic, which would make the output depend on the host.
 		alone += float32(p.Frequency(b) * float32(estimate.Alone))
 		busy += float32(p.Frequency(b) * float32(estimate.Busy))

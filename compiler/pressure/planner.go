@@ -39,7 +39,7 @@ type Planner struct {
 	goal      int32
 	scheduled bool // for latency, so that a miss may be met by scheduling again
 
-	scheduler sched.Orderer
+	scheduler sched.Scheduler
 	allocator regalloc.Allocator
 	guardSplitter
 	rematerializer
@@ -87,7 +87,7 @@ func (p *Planner) ScheduleForPressure() {
 		}
 		peak := p.Live.Peak(p.Func, b)
 		if peak[ir.B32] > enough || peak[ir.Pred] > abi.Predicates {
-			peak = p.scheduler.Relieve(b, peak)
+			peak = p.scheduler.ScheduleForPressure(b, peak)
 		}
 		// This block rules out the steps below its own, so the others need not reach them.
 		if peak[ir.B32] > enough {

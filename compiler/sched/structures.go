@@ -6,12 +6,16 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
 )
 
-// nodeHeap is a binary heap of nodes, least key first. An element is the key above the node.
-// It stands in for container/heap, whose interface would allocate for each element.
+// nodeHeap is a binary heap of nodes, least key first. An element has the key in its high half
+// and the node in its low half, so the earlier node wins a tie. It stands in for container/heap, whose
+// interface would allocate for each element.
 type nodeHeap []int64
 
 func (h nodeHeap) key() int32  { return int32(h[0] >> 32) }
 func (h nodeHeap) node() int32 { return int32(h[0]) }
+
+// precedes reports whether the heap's first element comes before another's.
+func (h nodeHeap) precedes(other nodeHeap) bool { return h[0] < other[0] }
 
 func (h *nodeHeap) push(key, node int32) {
 	x := int64(key)<<32 | int64(node)
@@ -75,6 +79,7 @@ func (p *profile) peak(first, last int32) (peak int32) {
 	return peak
 }
 
+// add changes the pressure from position first to last.
 func (p *profile) add(first, last, change int32) {
 	for c := first / chunkSize; c <= last/chunkSize; c++ {
 		from, to := max(first, c*chunkSize), min(last+1, (c+1)*chunkSize)
