@@ -131,7 +131,7 @@ func (c *Controller) describe(keep []bool) {
 		switch in.Op {
 		case sass.LDGDEPBAR:
 			if n.flags&kept == 0 {
-				in.WriteSB = sass.SB(0)
+				in.WriteSB = sass.SB(sass.CopyScoreboard)
 			}
 			c.boards.reserved |= in.WriteSB.Mask()
 		case sass.DEPBAR:
@@ -202,13 +202,14 @@ func (c *Controller) serialize() {
 }
 
 // hasLateResult reports whether a write scoreboard tells anything about the instruction. It does
-// for a load whose result is discarded if the load acquires, which the instruction after it shows.
+// for a load whose result is discarded if the load acquires. In a listing, which has no mark for that,
+// the instruction after it shows it.
 func (c *Controller) hasLateResult(i int32) bool {
 	in, touches := &c.insts[i], c.touchesOf(i)
 	if !c.nodes[i].timing.Variable() {
 		return false
 	}
-	if len(touches) > 0 && touches[len(touches)-1].Write || c.nodes[i].flags&awaited != 0 {
+	if len(touches) > 0 && touches[len(touches)-1].Write || in.Acquires || c.nodes[i].flags&awaited != 0 {
 		return true
 	}
 	if !in.Op.Has(sass.MayLoad) || in.Op.Info().Dsts == 0 || in.NeverRuns() {

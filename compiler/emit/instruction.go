@@ -32,6 +32,7 @@ func (e *Emitter) machine(v ir.Value) {
 	op := in.Op.Sass()
 	info := op.InfoFor(f.Target)
 	out := e.add(op, in.Mods())
+	out.Acquires = in.Flags&ir.Acquire != 0
 	// Backward, so that a tuple is named by its first register.
 	for r := v + ir.Value(in.Results) - 1; r >= v; r-- {
 		if result := f.Inst(r); result.Type != ir.Void {

@@ -50,6 +50,9 @@ const (
 	Rendezvous
 	// Warpwide marks an instruction that the whole warp runs together, with the same results in every lane.
 	Warpwide
+	// Acquire marks a load or an atomic that must be complete before later accesses start, even if nothing
+	// reads its result. The instruction that waits for it follows it. The flag lasts as sass.Inst.Acquires.
+	Acquire
 )
 
 // Inst is an instruction, a leaf, or a further result.

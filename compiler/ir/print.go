@@ -23,7 +23,7 @@ const typeLetters = "vprdbuqs"
 
 // flagNames is in the order of the bits.
 var flagNames = [...]string{
-	"volatile", "contract", "aligned", "invariant", "endsfirst", "lockfree", "rendezvous", "warpwide",
+	"volatile", "contract", "aligned", "invariant", "endsfirst", "lockfree", "rendezvous", "warpwide", "acquire",
 }
 
 // auxNames returns the suffixes by which the Aux of a generic operation is written, or nil if that is a number.

@@ -8,9 +8,9 @@ import (
 )
 
 // dropUnusedResults discards the results that nothing reads, so that they take no register and nothing waits for them.
-func (s *Selector) dropUnusedResults(v ir.Value, later []ir.Value) {
+func (s *Selector) dropUnusedResults(v ir.Value) {
 	in := s.Inst(v)
-	if (in.Op.Is(sass.ATOMG) || in.Op.Is(sass.ATOMS)) && in.Mods().Mode() < sass.AtomExch && s.unused(v) && !s.acquires(later) {
+	if (in.Op.Is(sass.ATOMG) || in.Op.Is(sass.ATOMS)) && in.Mods().Mode() < sass.AtomExch && s.unused(v) && in.Flags&ir.Acquire == 0 {
 		s.reduceAtomic(v)
 	}
 	for r := v; r < v+ir.Value(in.Results); r++ {
@@ -18,20 +18,6 @@ func (s *Selector) dropUnusedResults(v ir.Value, later []ir.Value) {
 			s.Inst(r).Type = ir.Void
 		}
 	}
-}
-
-// acquires reports whether the code after an atomic waits for its result, as it does for an acquiring one.
-func (s *Selector) acquires(later []ir.Value) bool {
-	const vectorParts = 8 // a vector atomic is several in a row
-	parts := 0
-	for _, v := range later {
-		if op := s.Op(v); parts < vectorParts && (op.Is(sass.ATOMG) || op.Is(sass.ATOMS)) {
-			parts++
-		} else if !s.IsPure(v) {
-			return op.Is(sass.CCTL) || op.Is(sass.NOP)
-		}
-	}
-	return false
 }
 
 // reduceAtomic turns an atomic into one that gives no result.

@@ -22,14 +22,14 @@ func (s *Selector) Legalize() {
 	s.uses, s.copies = s.CountUses(s.uses), ir.Zeroed(s.copies, len(s.Insts))
 	for _, b := range s.Order {
 		code := s.Rebuild(b)
-		for i, v := range code {
+		for _, v := range code {
 			s.ResolveArgs(v)
 			if !s.Op(v).IsMachine() {
 				s.Append(v)
 				continue
 			}
 			s.Line = s.Inst(v).Line
-			s.dropUnusedResults(v, code[i+1:])
+			s.dropUnusedResults(v)
 			info := s.Op(v).Sass().InfoFor(s.Target)
 			s.legalizeSources(v, info)
 			s.Append(v)

@@ -54,9 +54,9 @@ func (l *Lowerer) waitAll() {
 	l.awaitGroups(0)
 }
 
-// awaitGroups waits on scoreboard 0, which counts the committed groups.
+// awaitGroups waits until at most so many of the committed groups are pending.
 func (l *Lowerer) awaitGroups(pending uint32) {
-	l.machine(sass.DEPBAR, 0, sass.NoResult, plain(l.imm(0)), plain(l.imm(pending)))
+	l.machine(sass.DEPBAR, 0, sass.NoResult, plain(l.imm(sass.CopyScoreboard)), plain(l.imm(pending)))
 }
 
 // An mbarrier counts up from minus its expected count, so that the last arrival carries into the
@@ -153,9 +153,10 @@ func (l *Lowerer) mbarrierTestWait() {
 		phase = l.high(l.sourceAs(2, ptx.B64))
 	}
 	if l.target.HasSyncUnit {
-		complete = l.b.Mark(l.access(sass.SYNCSPhase, 0, sass.FirstResult, address, phase), ir.Volatile)
+		complete = l.b.Mark(l.access(sass.SYNCSPhase, 0, sass.FirstResult, address, phase), ir.Volatile|ir.Acquire)
 	} else {
-		complete = l.isNegative(l.xor(l.b.Mark(l.access(sass.LDS, 0, sass.FirstResult, l.offset(address, 4)), ir.Volatile), phase))
+		current := l.b.Mark(l.access(sass.LDS, 0, sass.FirstResult, l.offset(address, 4)), ir.Volatile|ir.Acquire)
+		complete = l.isNegative(l.xor(current, phase))
 	}
 	l.awaitAccesses(false)
 	l.define(complete)

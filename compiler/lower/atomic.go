@@ -57,12 +57,13 @@ func (l *Lowerer) atomic() {
 		return
 	}
 	l.release()
+	start := ir.Value(len(l.b.Insts))
 	for i := range values {
 		u.operand = values[i]
 		values[i] = l.applyUpdate(u)
 		u.address = l.offset(u.address, int64(l.typ.Size()))
 	}
-	l.acquire(u.space)
+	l.acquire(start, u.space)
 	for i := 0; i < len(values) && returns && u.wantOld; i++ {
 		l.assign(&l.vector(0)[i], values[i])
 	}

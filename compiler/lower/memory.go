@@ -124,8 +124,9 @@ func (l *Lowerer) ld() {
 		l.loadConstant(words, bank, address, sizeMods(min(size, 8), signed))
 	} else {
 		mods, flags := l.accessMods(space)
-		appendResults(words[:0], l.b.Mark(l.access(loads[space], mods|sizeMods(size, signed), sass.FirstResult, address), flags), len(words))
-		l.acquire(space)
+		load := l.b.Mark(l.access(loads[space], mods|sizeMods(size, signed), sass.FirstResult, address), flags)
+		appendResults(words[:0], load, len(words))
+		l.acquire(load, space)
 	}
 	if len(items) == 1 && size < 4 {
 		l.assignWidened(&items[0], words[0], l.typ)
@@ -177,11 +178,17 @@ func (l *Lowerer) release() {
 	}
 }
 
-// acquire orders later accesses after this one, if the instruction asks for it.
-func (l *Lowerer) acquire(space ptx.Mod) {
-	if l.has(ptx.ModAcquire) || l.has(ptx.ModAcqRel) {
-		l.awaitAccesses(l.scope() != sass.ScopeSM && (isWide(space) || l.target.HasClusters))
+// acquire orders later accesses after the loads and atomics from first on, if the instruction asks for it.
+func (l *Lowerer) acquire(first ir.Value, space ptx.Mod) {
+	if !l.has(ptx.ModAcquire) && !l.has(ptx.ModAcqRel) {
+		return
 	}
+	for v := first; int(v) < len(l.b.Insts); v++ {
+		if op := l.b.Op(v); op.IsMachine() && op.Sass().Has(sass.MayLoad) {
+			l.b.Mark(v, ir.Acquire)
+		}
+	}
+	l.awaitAccesses(l.scope() != sass.ScopeSM && (isWide(space) || l.target.HasClusters))
 }
 
 // awaitAccesses emits an instruction that waits for every pending access, and may drop what L1 holds.

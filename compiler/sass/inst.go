@@ -12,9 +12,11 @@ const MaxArgs = 8
 type Inst struct {
 	Op Op
 	Control
-	Mods  Mods
-	Guard Operand // the zero value is unguarded; uniform operations take a UP
-	Args  [MaxArgs]Operand
+	// Acquires is ir.Acquire, for the control codes and the verifier. No bit encodes it, so decoded code lacks it.
+	Acquires bool
+	Mods     Mods
+	Guard    Operand // the zero value is unguarded; uniform operations take a UP
+	Args     [MaxArgs]Operand
 }
 
 // Guarded reports whether a predicate may keep the instruction from running.
@@ -54,6 +56,9 @@ const (
 	MaxStall       = 15
 	NumScoreboards = 6
 )
+
+// CopyScoreboard is the scoreboard on which LDGDEPBAR counts the groups of asynchronous copies, and DEPBAR awaits them.
+const CopyScoreboard = 0
 
 // Scoreboard names one of a warp's scoreboards. The zero value is none.
 type Scoreboard uint8

@@ -347,6 +347,27 @@ func (m Mods) FromB() Mods { return m & FromBMask >> (fromBShift - typeShift) }
 // Cmp returns the comparison field.
 func (m Mods) Cmp() Mods { return m & CmpMask }
 
+// A comparison up to CmpT is a set of the four outcomes less, equal, greater and unordered, with a bit for each.
+
+// TestsOrder reports whether the comparison is such a set, as all are but CmpMin and CmpMax.
+func (m Mods) TestsOrder() bool { return m.Cmp() != CmpMin && m.Cmp() != CmpMax }
+
+// Negated returns the modifiers with the opposite comparison. Only floats can be unordered.
+func (m Mods) Negated(floats bool) Mods {
+	if floats {
+		return m ^ (CmpLT | CmpEQ | CmpGT | CmpNaN)
+	}
+	return m ^ (CmpLT | CmpEQ | CmpGT)
+}
+
+// Mirrored returns the modifiers with the comparison that gives the same answer for swapped operands.
+func (m Mods) Mirrored() Mods {
+	if m.Has(CmpLT) != m.Has(CmpGT) {
+		return m ^ (CmpLT | CmpGT)
+	}
+	return m
+}
+
 // Bool returns the field that combines predicates.
 func (m Mods) Bool() Mods { return m & BoolMask }
 

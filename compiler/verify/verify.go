@@ -88,7 +88,7 @@ func (v *Verifier) Check(t *target.Target, p Program) error {
 	}
 	for _, check := range [...]func(*Verifier) *Hazard{
 		(*Verifier).checkFlow, (*Verifier).checkDistances, (*Verifier).checkScoreboards,
-		(*Verifier).checkOrdering, (*Verifier).checkArrivals, (*Verifier).checkReuse,
+		(*Verifier).checkOrdering, (*Verifier).checkAcquires, (*Verifier).checkArrivals, (*Verifier).checkReuse,
 	} {
 		if h := check(v); h != nil {
 			return h
