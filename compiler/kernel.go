@@ -30,7 +30,7 @@ func (p *pipeline) encode() {
 		spillStoreBytes: joined.SpillStoreBytes,
 		spillLoadBytes:  joined.SpillLoadBytes,
 		Kernel: cubin.Kernel{
-			Constants:      p.selector.Literals(),
+			Constants:      p.literals.Bytes(),
 			Params:         lowered.Params,
 			LargeParams:    lowered.LargeParams,
 			SharedSize:     lowered.SharedSize,

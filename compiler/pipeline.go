@@ -25,16 +25,20 @@ type pipeline struct {
 	lowerer       lower.Lowerer
 	optimizer     opt.Optimizer
 	converger     converge.Pass
+	expander      isel.Expander
 	selector      isel.Selector
+	predicator    isel.Predicator
+	legalizer     isel.Legalizer
 	planner       pressure.Planner
 	emitter       emit.Emitter
 	controller    control.Controller
 	verifier      verify.Verifier
 
-	unit   ir.Unit
-	calls  ir.CallGraph
-	code   []emit.Function // by index in the unit
-	joined emit.Kernel
+	unit     ir.Unit
+	calls    ir.CallGraph
+	code     []emit.Function // by index in the unit
+	joined   emit.Kernel
+	literals isel.LiteralPool
 
 	kernelState
 	functionState
@@ -104,7 +108,6 @@ func (p *pipeline) setFunc(i int32) {
 	p.functionState = functionState{f: f, index: i}
 	p.optimizer.Start(f)
 	p.converger.Start(f, i)
-	p.selector.Start(f)
 	p.planner.Start(f)
 }
 

@@ -35,7 +35,7 @@ func (p *pipeline) startConverging() []int32 {
 func (p *pipeline) startGenerating() []int32 {
 	functions := len(p.unit.Funcs)
 	p.calls.Compute(&p.unit)
-	p.selector.StartUnit()
+	p.literals.Reset()
 	p.planner.StartUnit(p.budget, functions)
 	p.code = ir.Extend(p.code[:cap(p.code)], functions)[:functions]
 	for i := range p.code {
@@ -57,6 +57,8 @@ func (p *pipeline) ifPromoted(do func()) {
 		do()
 	}
 }
+
+func (p *pipeline) legalize() { p.legalizer.Run(p.f, &p.literals) }
 
 func (p *pipeline) computeLiveness() {
 	p.planner.ComputeLiveness()

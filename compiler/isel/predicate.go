@@ -7,42 +7,66 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// Predicate removes selections: an instruction writes over the other choice, under a guard.
-func (s *Selector) Predicate() {
-	s.uses = s.CountUses(s.uses)
-	// Within a block, local holds how many uses of a value the instructions so far have not made.
-	s.local = append(s.local[:0], s.uses...)
-	s.position = ir.Zeroed(s.position, len(s.Insts))
-	for _, b := range s.Order {
-		code, removed := s.Blocks[b].Code, false
-		for i, v := range code {
-			s.position[v] = int32(i)
-			for _, a := range s.ResolveArgs(v) {
-				s.local[a.Value]--
-			}
-			if s.Op(v).Is(sass.SEL) && len(s.Args(v)) == 3 {
-				if gone := s.absorbSelection(v); gone != ir.None {
-					code[s.position[gone]], removed = ir.None, true
-				}
-			}
+// A SEL chooses between two values that have both been computed. If one of them comes from an instruction
+// that can run under the SEL's predicate, that instruction can write over the other instead. The other
+// value becomes a tied argument, which the allocator puts in the result's register:
+//
+//	@p t = LDG [a]
+//	   r = SEL t, old, p          @p r = LDG [a] else old
+//
+// An instruction that has the guard already stays where it is, so the old value must exist by then.
+// A pure one moves down to the SEL, and only if the old value dies there: otherwise a copy would take the SEL's place.
+
+// Predicator removes selections.
+type Predicator struct {
+	rewriter
+	// These are indexed by value.
+	usesLeft []int32 // those that the instructions so far have not made
+	position []int32 // in its block
+}
+
+// Run removes the selections of f that it can.
+func (p *Predicator) Run(f *ir.Func) {
+	p.start(f)
+	p.usesLeft = append(p.usesLeft[:0], p.uses...)
+	p.position = ir.Zeroed(p.position, len(p.Insts))
+	for _, b := range p.Order {
+		p.block(b)
+	}
+	p.ResolvePhis()
+}
+
+func (p *Predicator) block(b ir.BlockID) {
+	code := p.Blocks[b].Code
+	removed := false
+	for i, v := range code {
+		p.position[v] = int32(i)
+		for _, a := range p.ResolveArgs(v) {
+			p.usesLeft[a.Value]--
 		}
-		if removed {
-			s.Blocks[b].Code = slices.DeleteFunc(code, func(v ir.Value) bool { return v == ir.None })
+		if !p.Op(v).Is(sass.SEL) || len(p.Args(v)) != 3 {
+			continue
+		}
+		if gone := p.absorbSelection(v); gone != ir.None {
+			code[p.position[gone]] = ir.None
+			removed = true
 		}
 	}
-	s.ResolvePhis()
+	if removed {
+		p.Blocks[b].Code = slices.DeleteFunc(code, func(v ir.Value) bool { return v == ir.None })
+	}
 }
 
 // absorbSelection tries to make the SEL v unnecessary, and returns the instruction that can go.
-func (s *Selector) absorbSelection(v ir.Value) ir.Value {
-	args := [3]ir.Arg(s.Args(v))
-	for _, try := range []func(v, chosen, old ir.Value, guard ir.Arg) ir.Value{s.tieToGuarded, s.guardPure} {
+func (p *Predicator) absorbSelection(v ir.Value) ir.Value {
+	args := [3]ir.Arg(p.Args(v))
+	for _, try := range []func(v, chosen, old ir.Value, guard ir.Arg) ir.Value{p.tieToGuarded, p.guardPure} {
 		for side := range 2 {
 			guard := ir.Arg{Value: args[2].Value, Slot: ir.SlotGuard, Flags: args[2].Flags}
 			if side == 1 {
 				guard.Flags ^= sass.Not
 			}
-			if chosen := args[side].Value; s.Inst(chosen).Block == s.Inst(v).Block {
+			if chosen := args[side].Value; p.Inst(chosen).Block == p.Inst(v).Block {
 				if gone := try(v, chosen, args[1-side].Value, guard); gone != ir.None {
 					return gone
 				}
@@ -53,40 +77,49 @@ func (s *Selector) absorbSelection(v ir.Value) ir.Value {
 }
 
 // tieToGuarded gives an instruction that already has the guard the old value to keep.
-func (s *Selector) tieToGuarded(v, chosen, old ir.Value, guard ir.Arg) ir.Value {
-	def := s.Def(chosen)
-	if s.Guard(def) != guard || s.Inst(old).Block == s.Inst(v).Block && s.position[s.Def(old)] >= s.position[def] {
+func (p *Predicator) tieToGuarded(v, chosen, old ir.Value, guard ir.Arg) ir.Value {
+	def := p.Def(chosen)
+	if p.Guard(def) != guard {
 		return ir.None
 	}
-	results := ir.Value(s.Inst(def).Results)
-	if s.SlotArg(def, int(ir.SlotTied)) == nil {
-		for r := def; r < def+results; r++ {
-			s.AddArg(def, ir.Arg{Value: s.Undef(s.Type(r)), Slot: ir.SlotTied})
-		}
-		s.local, s.uses = ir.Extend(s.local, len(s.Insts)), ir.Extend(s.uses, len(s.Insts))
+	if p.Inst(old).Block == p.Inst(v).Block && p.position[p.Def(old)] >= p.position[def] {
+		return ir.None
 	}
-	args := s.Args(def)
+	results := ir.Value(p.Inst(def).Results)
+	if p.SlotArg(def, int(ir.SlotTied)) == nil {
+		for r := range p.Results(def) {
+			p.AddArg(def, ir.Arg{Value: p.Undef(p.Type(r)), Slot: ir.SlotTied})
+		}
+		p.usesLeft = ir.Extend(p.usesLeft, len(p.Insts))
+		p.uses = ir.Extend(p.uses, len(p.Insts))
+	}
+	// The tied arguments, one for each result, come last before the guard.
+	args := p.Args(def)
 	tied := &args[ir.Value(len(args)-1)-results+chosen-def]
-	if s.Op(tied.Value) != ir.Undef {
+	if p.Op(tied.Value) != ir.Undef {
 		return ir.None
 	}
 	tied.Value = old
-	s.Replace(v, chosen)
-	s.uses[chosen] += s.uses[v]
-	s.local[chosen] += s.uses[v]
+	p.Replace(v, chosen)
+	p.uses[chosen] += p.uses[v]
+	p.usesLeft[chosen] += p.uses[v]
 	return v
 }
 
 // guardPure moves a pure instruction to the selection and guards it, if the old value dies there.
-func (s *Selector) guardPure(v, chosen, old ir.Value, guard ir.Arg) ir.Value {
-	in := *s.Inst(chosen)
-	if !in.Op.IsMachine() || !s.IsPure(chosen) || in.Results != 1 || s.uses[chosen] != 1 || s.Guard(chosen).Value != ir.None ||
-		s.local[old] != 0 || !s.sameLoop(old, v) || in.Op.Sass().Info().Slots[in.Slot].File != sass.KindR {
+func (p *Predicator) guardPure(v, chosen, old ir.Value, guard ir.Arg) ir.Value {
+	in := *p.Inst(chosen)
+	movable := in.Op.IsMachine() && p.IsPure(chosen) && in.Results == 1 && p.uses[chosen] == 1 &&
+		p.Guard(chosen).Value == ir.None
+	oldDies := p.usesLeft[old] == 0 && p.sameLoop(old, v)
+	if !movable || !oldDies || in.Op.Sass().Info().Slots[in.Slot].File != sass.KindR {
 		return ir.None
 	}
-	s.args = append(append(s.args[:0], s.Args(chosen)...), ir.Arg{Value: old, Slot: ir.SlotTied}, guard)
-	s.SetArgs(v, s.args...)
-	moved := s.Inst(v)
-	moved.Op, moved.Aux, moved.Slot = in.Op, in.Aux, in.Slot
+	p.args = append(append(p.args[:0], p.Args(chosen)...), ir.Arg{Value: old, Slot: ir.SlotTied}, guard)
+	p.SetArgs(v, p.args...)
+	moved := p.Inst(v)
+	moved.Op = in.Op
+	moved.Aux = in.Aux
+	moved.Slot = in.Slot
 	return chosen
 }

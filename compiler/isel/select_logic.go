@@ -7,24 +7,34 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// inputTables holds the truth table of each input of LOP3 and PLOP3.
-var inputTables = [3]uint8{0xf0, 0xcc, 0xaa}
+// LOP3 and PLOP3 compute any function of three inputs, given as a truth table. To use them well is
+// technology mapping: find a cut of at most three values through the logic under an operation. The search
+// is greedy. It starts with the operation's own operands and replaces one by its operands while that pays.
+// The table is then the tree evaluated on the inputs' own tables:
+//
+//	t = and a, b
+//	r = xor t, c          r = LOP3 a, b, c, 0xf0&0xcc ^ 0xaa
 
-// The slots of LOP3 and PLOP3.
+// inputTables holds the truth table of each input.
+var inputTables = [3]uint8{sass.TableA, sass.TableB, sass.TableC}
+
 const (
-	logicA     = 2
-	logicTable = 5
+	// maxWideCut is how many inputs a tree may have on the way to a better one. Branches that
+	// share inputs, as in a majority, get wider before they get narrow again.
+	maxWideCut = len(inputTables) + 2
+	// maxLogicSteps bounds how many operations one search folds in, which keeps the truth table cheap to find.
+	maxLogicSteps = 6
 )
 
-// logicTree is a tree of logic operations over a few inputs.
+// logicTree is a tree of logic operations, given by its inputs.
 type logicTree struct {
-	inputs [7]ir.Value
+	inputs [maxWideCut + 2]ir.Value // opening a select adds two
 	count  int
 }
 
 func (s *Selector) isLogic(v ir.Value) bool {
 	in := s.Inst(v)
-	return in.Op >= ir.And && in.Op <= ir.Not || in.Op == ir.Select && in.Type == ir.Pred
+	return isBinaryLogic(in.Op) || in.Op == ir.Not || in.Op == ir.Select && in.Type == ir.Pred
 }
 
 // open replaces the i-th input of the tree by its own operands.
@@ -70,10 +80,8 @@ func (s *Selector) truthTable(tree *logicTree, v ir.Value) uint8 {
 	}
 }
 
-// maxLogicSteps bounds how many operations fold into one, which keeps the truth table cheap to find.
-const maxLogicSteps = 6
-
-// grow folds operations into the tree of v while it has at most limit inputs. It returns the largest tree that fits an instruction.
+// grow folds operations into the tree of v while it has at most limit inputs.
+// It returns the largest tree that fits an instruction.
 func (s *Selector) grow(v ir.Value, tree logicTree, limit int) logicTree {
 	best := tree
 	for i, steps := 0, 0; i < tree.count && steps < maxLogicSteps; i++ {
@@ -86,7 +94,10 @@ func (s *Selector) grow(v ir.Value, tree logicTree, limit int) logicTree {
 		if wider.count > limit || !free && (!s.fusible(input, v) || s.combinesCompare(input) || s.isFunnel(input)) {
 			continue
 		}
-		if tree, i, steps = wider, -1, steps+1; tree.count <= len(inputTables) {
+		tree = wider
+		steps++
+		i = -1 // the inputs have changed places, so look at all again
+		if tree.count <= len(inputTables) {
 			best = tree
 		}
 	}
@@ -95,16 +106,17 @@ func (s *Selector) grow(v ir.Value, tree logicTree, limit int) logicTree {
 
 // selectLogic makes v compute the logic tree under root with one instruction.
 func (s *Selector) selectLogic(v, root ir.Value) {
-	tree := s.grow(v, s.open(logicTree{inputs: [7]ir.Value{root}, count: 1}, 0), len(inputTables))
-	// Branches that share inputs, as in a majority, get wider before they get narrow again.
-	tree = s.grow(v, tree, len(inputTables)+2)
+	tree := logicTree{count: 1}
+	tree.inputs[0] = root
+	tree = s.grow(v, s.open(tree, 0), len(inputTables))
+	tree = s.grow(v, tree, maxWideCut)
 	s.args = s.args[:0]
 	for i, input := range tree.inputs[:tree.count] {
 		if !s.isFalse(input) {
-			s.args = append(s.args, ir.In(logicA+i, input))
+			s.args = append(s.args, ir.In(sass.LogicA+i, input))
 		}
 	}
-	s.args = append(s.args, ir.In(logicTable, s.Const32(uint32(s.truthTable(&tree, root)))))
+	s.args = append(s.args, ir.In(sass.LogicTable, s.Const32(uint32(s.truthTable(&tree, root)))))
 	op := sass.LOP3
 	if s.Type(root) == ir.Pred {
 		op = sass.PLOP3
@@ -117,15 +129,4 @@ func (s *Selector) combinesCompare(v ir.Value) bool {
 	return slices.ContainsFunc(s.Args(v), func(a ir.Arg) bool {
 		return (s.Op(a.Value) == ir.Compare || s.Op(a.Value).Is(sass.FSETP)) && s.uses[a.Value] == 1
 	})
-}
-
-// swapInputs returns the truth table that results when inputs i and j trade places.
-func swapInputs(table uint8, i, j int) (swapped uint8) {
-	inputs := inputTables
-	inputs[i], inputs[j] = inputs[j], inputs[i]
-	for row := range 8 {
-		from := inputs[0]>>row&1<<2 | inputs[1]>>row&1<<1 | inputs[2]>>row&1
-		swapped |= table >> from & 1 << row
-	}
-	return swapped
 }
