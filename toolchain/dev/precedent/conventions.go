@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	stackRule      = &rule{wording: "convention: R1 is set up first", enough: enoughForSequences}
+	stackRule      = &rule{wording: "convention: R1 is set up", enough: enoughForSequences}
 	uniformRule    = &rule{wording: "convention: lowest uniform register", enough: enoughForSequences}
 	spareRule      = &rule{wording: "convention: spare registers", enough: enoughForSequences}
 	descriptorRule = &rule{wording: "convention: descriptor's register, where a system function is called", enough: 1}
@@ -26,11 +26,11 @@ func observeConventions(k *kernel, note noter) {
 	figure := func(r *rule, value, index int) {
 		note(observation{topic: topic{rule: r}, figure: value, place: place{k, index}})
 	}
-	first := k.code[0]
-	setsStack := len(first.writes) == 1 && first.writes[0].register == stackPointer
-	figure(stackRule, figureOf(setsStack && strings.HasSuffix(first.text, stackTop)), 0)
-
-	callsSystem := slices.ContainsFunc(k.code, func(in *inst) bool { return in.opcode == "CALL" && in.has("ABS") })
+	// A function with a section of its own has no parameter bank, and gets R1 from its caller.
+	if k.attributes[parameterBank] != nil {
+		figure(stackRule, figureOf(slices.ContainsFunc(k.code, setsUpStack)), 0)
+	}
+	observeDescriptor(k, figure)
 	parameters := parameterBase(k)
 	lowestUniform, lowestAt := firstP, 0
 	highest, highestAt := noRegister, 0
@@ -51,17 +51,38 @@ func observeConventions(k *kernel, note noter) {
 		for _, offset := range driverConstants(in, parameters) {
 			note(feature(fmt.Sprintf("convention: reads c[0x0][%#x]", offset), place{k, i}))
 		}
-		_, descriptor, hasDescriptor := strings.Cut(in.text, "desc[")
-		if hasDescriptor && callsSystem {
-			r, _ := parseRegister(descriptor[:tokenSize(descriptor)])
-			figure(descriptorRule, int(r-firstUR), i)
-		}
 	}
 	if lowestUniform < firstP {
 		figure(uniformRule, int(lowestUniform-firstUR), lowestAt)
 	}
 	for _, count := range k.attributes[registerCount] {
 		figure(spareRule, int(binary.LittleEndian.Uint32(count))-int(highest+1), highestAt)
+	}
+}
+
+func setsUpStack(in *inst) bool {
+	return len(in.writes) == 1 && in.writes[0].register == stackPointer && strings.HasSuffix(in.text, stackTop)
+}
+
+// observeDescriptor looks at code that calls a system function, which may overwrite the low uniform registers while
+// other lanes run. Unoptimized code may keep the descriptor in general registers, and fetch it for each access.
+func observeDescriptor(k *kernel, figure func(r *rule, value, index int)) {
+	callsSystem := slices.ContainsFunc(k.code, func(in *inst) bool { return in.opcode == "CALL" && in.has("ABS") })
+	if !callsSystem {
+		return
+	}
+	var fetched [registers]bool
+	for i, in := range k.code {
+		_, descriptor, hasDescriptor := strings.Cut(in.text, "desc[")
+		if hasDescriptor {
+			r, _ := parseRegister(descriptor[:tokenSize(descriptor)])
+			if r != noRegister && !fetched[r] {
+				figure(descriptorRule, int(r-firstUR), i)
+			}
+		}
+		for _, u := range in.writes {
+			fetched[u.register] = in.opcode == "R2UR"
+		}
 	}
 }
 

@@ -56,11 +56,12 @@ const (
 	asGuard
 	asAddend // of a matrix product or a wide product
 	asHighHalf
-	underGuard // a result that may be left as it was
+	asLaterRegister // of a matrix factor, which may be read after its first
+	underGuard      // a result that may be left as it was
 )
 
 func (r role) String() string {
-	return [...]string{"", " as guard", " as addend", " high half", " under a guard"}[r]
+	return [...]string{"", " as guard", " as addend", " high half", " as later register", " under a guard"}[r]
 }
 
 // excludes reports whether no lane runs both instructions.
@@ -234,6 +235,9 @@ func (in *inst) addUses(mentions []mention) {
 			u := use{m.register + i, o.role, i == 0 && int(m.register)%min(width, 4) != 0}
 			if o.isResult && i == 1 && in.has("WIDE") {
 				u.role = asHighHalf
+			}
+			if !o.isResult && i > 0 && o.role == asOperand && in.isMatrix() {
+				u.role = asLaterRegister
 			}
 			in.add(o, u)
 		}

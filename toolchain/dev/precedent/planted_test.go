@@ -13,6 +13,7 @@ import (
 // "LDS R0, [R1] # stall=2 write=0 wait=1;".
 func written(p *parser, listing string) *kernel {
 	k := &kernel{source: "planted.ptx", name: "k", attributes: map[attribute][][]byte{}}
+	k.attributes[parameterBank] = [][]byte{{0, 0, 0, 0, 0x60, 1, 0, 0}}
 	for line := range strings.SplitSeq(listing, ";") {
 		text, settings, _ := strings.Cut(line, "#")
 		c := plainControl
@@ -69,13 +70,13 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 		{"an early guard", "ISETP.EQ.AND P0, PT, R0, R1, PT # stall=13; @P0 MOV R3, R4", "=13", "=6",
 			"cycles: read after write, P from ISETP to MOV as guard = 6"},
 		{"a factor's last register", "MOV R11, R0 # stall=8; HMMA.16816.F32 R4, R8, R12, RZ", "=8", "=7",
-			"cycles: read after write, R from MOV to HMMA.16816.F32 = 7"},
+			"cycles: read after write, R from MOV to HMMA.16816.F32 as later register = 7"},
 		{"a product's last register", "HMMA.16816.F32 R4, R8, R12, RZ # stall=15; NOP # stall=9; MOV R0, R7",
 			"=9", "=2", "cycles: read after write, R from HMMA.16816.F32 to MOV = 17"},
 		{"a second write", "@P0 DMUL R0, R2, R4 # stall=6; MOV R1, R8", "=6", "=2",
 			"cycles: write after write, R from DMUL under a guard to MOV = 2"},
 		{"an overwritten factor", "HMMA.16816.F32 R4, R8, R12, RZ # stall=7; MOV R13, R0", "=7", "=2",
-			"cycles: write after read, R from HMMA.16816.F32 to MOV = 2"},
+			"cycles: write after read, R from HMMA.16816.F32 as later register to MOV = 2"},
 		{"a taken branch", "DMUL R0, R2, R4 # stall=3; BRA 0x20 # stall=5; EXIT; MOV R6, R1; " + fullStall,
 			"=3", "=1", "cycles: read after write, R from DMUL to MOV = 6"},
 		{"a back edge", "MOV R6, R1; DMUL R0, R2, R4 # stall=3; @P0 BRA -0x20 # stall=5; EXIT; " + fullStall,
@@ -111,7 +112,7 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 			"wait=0", "", "sequence: wait for FENCE.VIEW.ASYNC.S before SYNCS.EXCH.64 = 0"},
 		{"barriers too close", "BAR.ARV 0x1, 0x20 # stall=8; BAR.SYNC 0x0", "=8", "=6",
 			"sequence: cycles from BAR.ARV to BAR.SYNC = 6"},
-		{"no stack pointer", "MOV R1, c[0x0][0x28]; EXIT", "R1", "R2", "convention: R1 is set up first = 0"},
+		{"no stack pointer", "MOV R1, c[0x0][0x28]; EXIT", "R1", "R2", "convention: R1 is set up = 0"},
 		{"a low uniform register", "UMOV UR4, 0x1", "UR4", "UR3", "convention: lowest uniform register = 3"},
 		{"a descriptor that a callee overwrites", "CALL.ABS.NOINC R2; STG.E desc[UR36][R2.64], R0", "UR36", "UR4",
 			"convention: descriptor's register, where a system function is called = 4"},
