@@ -12,7 +12,8 @@ func (e *Expander) addWords(op ir.Op, x, y halves) halves {
 	}
 	var low, high sass.OperandFlags
 	if op == ir.Sub {
-		low, high = sass.Neg, sass.Not
+		low = sass.Neg
+		high = sass.Not
 	}
 	lo := e.Machine(sass.IADD3, 0, sass.BothResults, ir.In(sass.IADD3A, x.lo), ir.In(sass.IADD3B, y.lo).With(low))
 	hi := e.Machine(sass.IADD3, sass.X, sass.FirstResult,

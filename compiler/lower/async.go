@@ -21,7 +21,8 @@ func (l *Lowerer) cpAsync() {
 		} else if bytes := l.word(3); !l.b.IsConst(bytes, uint64(size)) {
 			reads = l.isNonzero(bytes)
 			if !l.isAllOrNothing(bytes, size) {
-				from, mods = l.add(from, l.widen(l.mask(l.negate(bytes), size-1), false)), mods|sass.ZFill
+				from = l.add(from, l.widen(l.mask(l.negate(bytes), size-1), false))
+				mods = mods | sass.ZFill
 			}
 		}
 	}

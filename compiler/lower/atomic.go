@@ -30,7 +30,8 @@ func (l *Lowerer) atomic() {
 	returns := l.in.Op == ptx.OpAtom
 	first := pick(returns, 1, 0)
 	u := update{mode: l.choose(reductions)}
-	if u.address, u.space = l.address(&l.args[first], l.in.Space); u.space > ptx.ModShared {
+	u.address, u.space = l.address(&l.args[first], l.in.Space)
+	if u.space > ptx.ModShared {
 		l.failAt(l.args[first].Pos, "an atomic operation needs global or shared memory")
 		return
 	}
@@ -138,7 +139,9 @@ func (l *Lowerer) applyUpdate(u update) ir.Value {
 	case u.space != generic || l.typ.Bits() == 16:
 		return l.retryUpdate(u)
 	}
-	old, inShared, done := l.b.NewVar(irType(l.typ)), l.newBlock(), l.newBlock()
+	old := l.b.NewVar(irType(l.typ))
+	inShared := l.newBlock()
+	done := l.newBlock()
 	l.branchIf(l.querySpace(u.address, sass.IsShared), inShared, 0)
 	u.space = ptx.ModGlobal
 	if v := l.applyUpdate(u); u.wantOld {
@@ -146,7 +149,8 @@ func (l *Lowerer) applyUpdate(u update) ir.Value {
 	}
 	l.jump(done)
 	l.enter(inShared)
-	u.address, u.space = l.fromGeneric(u.address, ptx.ModShared), ptx.ModShared
+	u.address = l.fromGeneric(u.address, ptx.ModShared)
+	u.space = ptx.ModShared
 	l.b.Set(old, l.retryUpdate(u))
 	l.enter(done)
 	return l.b.Get(old)
@@ -182,7 +186,8 @@ func (l *Lowerer) retryUpdate(u update) ir.Value {
 		address, position = l.mask(address, ^2), l.shift(ir.Shl, byteOffset, 3)
 		selector = l.b.Select(l.isZero(byteOffset), l.imm(0x3254), l.imm(selectLowHalves))
 	}
-	size, ordering := sizeMods(int(t.Bits()/8), false), pick(u.space == ptx.ModShared, 0, sass.Strong|l.scope())
+	size := sizeMods(int(t.Bits()/8), false)
+	ordering := pick(u.space == ptx.ModShared, 0, sass.Strong|l.scope())
 
 	again := l.beginLoop()
 	var buffer wordBuffer
@@ -207,7 +212,9 @@ func (l *Lowerer) retryUpdate(u update) ir.Value {
 }
 
 func (l *Lowerer) updatedValue(u update, old ir.Value) ir.Value {
-	a, b, signed := floatArg(old, l.typ), floatArg(u.operand, l.typ), l.typ.IsSigned()
+	a := floatArg(old, l.typ)
+	b := floatArg(u.operand, l.typ)
+	signed := l.typ.IsSigned()
 	switch {
 	case u.mode == sass.AtomCAS:
 		return l.b.Select(l.isZero(l.extend(l.xor(old, u.operand), ptx.U16)), u.swap, old)

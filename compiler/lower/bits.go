@@ -142,7 +142,10 @@ func (l *Lowerer) byteField(position, length ir.Value) (first, size int, ok bool
 }
 
 func (l *Lowerer) bfe() {
-	v, position, length, signed := l.source(1), l.fieldOperand(2), l.fieldOperand(3), l.typ.IsSigned()
+	v := l.source(1)
+	position := l.fieldOperand(2)
+	length := l.fieldOperand(3)
+	signed := l.typ.IsSigned()
 	if first, size, ok := l.byteField(position, length); ok {
 		l.define(l.field(v, first, size, signed))
 	} else {
@@ -151,7 +154,10 @@ func (l *Lowerer) bfe() {
 }
 
 func (l *Lowerer) bfi() {
-	part, whole, position, length := l.source(1), l.source(2), l.fieldOperand(3), l.fieldOperand(4)
+	part := l.source(1)
+	whole := l.source(2)
+	position := l.fieldOperand(3)
+	length := l.fieldOperand(4)
 	if first, size, ok := l.byteField(position, length); ok {
 		l.define(l.insert(whole, part, first, size))
 	} else {

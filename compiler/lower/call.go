@@ -104,7 +104,9 @@ func (l *Lowerer) mayRepeat(c callee) bool {
 
 func (l *Lowerer) call() {
 	l.branchOnGuard()
-	results, name, arguments := l.Items(&l.args[0]), &l.args[1], l.Items(&l.args[2])
+	results := l.Items(&l.args[0])
+	name := &l.args[1]
+	arguments := l.Items(&l.args[2])
 	if name.Kind != ptx.Sym {
 		l.callIndirect(results, arguments)
 		return
@@ -231,7 +233,9 @@ func appendResults(words []ir.Value, first ir.Value, n int) []ir.Value {
 }
 
 func (l *Lowerer) inline(c callee, base int) {
-	caller, site, line := l.activation, l.instruction, l.b.Line
+	caller := l.activation
+	site := l.instruction
+	line := l.b.Line
 	registers, variables := len(l.registers), len(l.variables)
 	l.activate(c)
 	l.inlined = true
@@ -243,8 +247,11 @@ func (l *Lowerer) inline(c callee, base int) {
 		l.enter(l.newBlock())
 	}
 	l.pushAll(l.Results, c.Symbol.Func.Results)
-	l.registers, l.variables = l.registers[:registers], l.variables[:variables]
-	l.activation, l.instruction, l.b.Line = caller, site, line
+	l.registers = l.registers[:registers]
+	l.variables = l.variables[:variables]
+	l.activation = caller
+	l.instruction = site
+	l.b.Line = line
 }
 
 func (f callee) layout() abi.Layout {

@@ -90,7 +90,8 @@ func (l *Lowerer) shfl() {
 	if l.b.Op(clamp) == ir.Const {
 		clamp = l.mask(clamp, 0x1f1f)
 	}
-	members, results := l.members(), pick[uint8](l.definesPair(), sass.BothResults, sass.FirstResult)
+	members := l.members()
+	results := pick[uint8](l.definesPair(), sass.BothResults, sass.FirstResult)
 	v := l.among(members, l.machine(sass.SHFL, l.choose(shuffles), results, plain(l.word(1)), plain(lane), plain(clamp)))
 	l.definePair(v, v+1)
 }
@@ -136,7 +137,9 @@ func (l *Lowerer) holdsForAny(p, members ir.Value) ir.Value {
 }
 
 func (l *Lowerer) match() {
-	v, members, size := l.source(1), l.members(), pick(l.typ.Bits() == 64, sass.U64, 0)
+	v := l.source(1)
+	members := l.members()
+	size := pick(l.typ.Bits() == 64, sass.U64, 0)
 	if l.has(ptx.ModAny) {
 		l.define(l.restrict(l.among(members, l.b.Simple(sass.MATCH, sass.VoteAny|size, v)), members))
 		return
@@ -150,7 +153,9 @@ func (l *Lowerer) redux() {
 		l.unsupported()
 		return
 	}
-	v, members, mods := l.word(1), l.members(), l.choose(reductions)
+	v := l.word(1)
+	members := l.members()
+	mods := l.choose(reductions)
 	if l.typ.IsSigned() && mods != sass.AtomAdd {
 		mods |= sass.S32
 	}

@@ -15,7 +15,8 @@ func (l *Lowerer) newBlock() ir.BlockID {
 // enter turns to a block, which the current one falls into if it is still open.
 func (l *Lowerer) enter(b ir.BlockID) {
 	l.jump(b)
-	l.b.Block, l.open = b, true
+	l.b.Block = b
+	l.open = true
 }
 
 func (l *Lowerer) jump(to ir.BlockID) {
@@ -50,7 +51,8 @@ func (l *Lowerer) branchOnGuard() {
 	if l.guard != ir.None {
 		l.skip = l.newBlock()
 		l.branchIf(l.not(l.guard), l.skip, 0)
-		l.guard, l.b.GuardBy.Value = ir.None, ir.None
+		l.guard = ir.None
+		l.b.GuardBy.Value = ir.None
 	}
 }
 

@@ -88,7 +88,8 @@ func (l *Lowerer) convertFloat(v ir.Value, to, from ptx.Type) ir.Value {
 	case to == ptx.F32 && from == ptx.F16:
 		v = l.halfToFloat(v)
 	case to == ptx.F32 && from == ptx.BF16:
-		if v = l.shift(ir.Shl, v, 16); l.has(ptx.ModFtz) {
+		v = l.shift(ir.Shl, v, 16)
+		if l.has(ptx.ModFtz) {
 			v = l.flush(v)
 		}
 	case from == ptx.F32 && isHalf(to) && (rounding == sass.RoundN || rounding == sass.RoundZ):
@@ -153,7 +154,9 @@ func (l *Lowerer) narrowFlushing(v ir.Value, rounding sass.Mods) ir.Value {
 	narrow := l.compute(sass.F2F, conversion(ptx.F32, ptx.F64)|rounding, plain(v))
 	cmp, bound := sass.CmpLT, smallestNormal32*(1-0x1p-25)
 	if rounding != sass.RoundN {
-		narrow, cmp, bound = l.flush(narrow), sass.CmpLE, smallestNormal32*(1-0x1p-24)
+		narrow = l.flush(narrow)
+		cmp = sass.CmpLE
+		bound = smallestNormal32 * (1 - 0x1p-24)
 	}
 	tiny := l.compareFloats(ptx.F64, cmp, absolute(v), plain(l.float64(bound)))
 	return l.b.Select(tiny, l.mask(narrow, signBit), narrow)

@@ -13,7 +13,9 @@ func (l *Lowerer) division() {
 		l.floatDivide()
 		return
 	}
-	x, y, signed := l.exact(1), l.exact(2), l.typ.IsSigned()
+	x := l.exact(1)
+	y := l.exact(2)
+	signed := l.typ.IsSigned()
 	divisor, ok := l.b.ConstOf(y)
 	if !ok || divisor == 0 {
 		l.callLibrary(pick(l.typ.Bits() == 16, pick(signed, ptx.S32, ptx.U32), l.typ), x, y)

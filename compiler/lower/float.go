@@ -134,7 +134,8 @@ func (l *Lowerer) testp() {
 	x := l.source(1)
 	infinity, smallest := l.float32(float32(math.Inf(1))), l.float32(smallestNormal32)
 	if l.typ == ptx.F64 {
-		infinity, smallest = l.float64(math.Inf(1)), l.float64(0x1p-1022)
+		infinity = l.float64(math.Inf(1))
+		smallest = l.float64(0x1p-1022)
 	}
 	is := func(cmp sass.Mods, bound ir.Value) ir.Value {
 		return l.compareFloats(l.typ, cmp, absolute(x), plain(bound))
@@ -210,7 +211,8 @@ func (l *Lowerer) constantInverse(v ir.Value) (inverse ir.Value, exact bool) {
 	bits, ok := l.b.ConstOf(v)
 	x, limit := math.Float64frombits(bits), 0x1p1022
 	if l.typ == ptx.F32 {
-		x, limit = float64(math.Float32frombits(uint32(bits))), largestInvertible32
+		x = float64(math.Float32frombits(uint32(bits)))
+		limit = largestInvertible32
 	}
 	if size := math.Abs(x); !ok || !(size >= 1/limit && size <= limit) {
 		return ir.None, false

@@ -96,12 +96,14 @@ func (f *form) kernel(name string) string {
 	var before, after strings.Builder
 	for i, r := range f.registers {
 		bits, at := 8*max(typeBytes(r.typ), 2), fmt.Sprintf("[%%row+%d]", 8*formThreads*i)
-		load, store := fmt.Sprintf(".reg .b%d %s; ld.global.b%[1]d %[2]s, %s;", bits, r.name, at), fmt.Sprintf("st.global.b%d %s, %s;", bits, at, r.name)
+		load := fmt.Sprintf(".reg .b%d %s; ld.global.b%[1]d %[2]s, %s;", bits, r.name, at)
+		store := fmt.Sprintf("st.global.b%d %s, %s;", bits, at, r.name)
 		if r.typ == "pred" {
 			load = fmt.Sprintf(".reg .pred %s; ld.global.b32 %%t, %s; setp.ne.b32 %[1]s, %%t, 0;", r.name, at)
 			store = fmt.Sprintf("selp.b32 %%t, 1, 0, %s; st.global.b32 %s, %%t;", r.name, at)
 		}
-		if before.WriteString(load); r.isResult() {
+		before.WriteString(load)
+		if r.isResult() {
 			after.WriteString(store)
 		}
 	}
@@ -149,7 +151,8 @@ func (f *form) run(t *testing.T, session *launch.Session, kernel string, table [
 	for range formBlocks * blockBytes / 8 {
 		memory = binary.LittleEndian.AppendUint64(memory, random.Uint64()&0x8f8f8f8f8f8f8f8f|0x3030303030303030)
 	}
-	tableBuffer, memoryBuffer := must(launch.Upload(session, append(slices.Clip(table), 0))), must(launch.Upload(session, memory))
+	tableBuffer := must(launch.Upload(session, append(slices.Clip(table), 0)))
+	memoryBuffer := must(launch.Upload(session, memory))
 	config := launch.Config{Kernel: kernel, Grid: launch.Dim{formBlocks}, Block: launch.Dim{target.WarpSize}}
 	if _, err := session.Launch(t.Context(), config, tableBuffer, memoryBuffer, first); err != nil {
 		return outcome{}, err
@@ -167,7 +170,8 @@ func (f *form) compileAndRun(t *testing.T, arch *target.Target, table []uint64) 
 
 // acceptedByPtxas returns the forms that ptxas takes, and its cubin, in which form i is kernel ki.
 func acceptedByPtxas(t *testing.T, arch *target.Target, forms []*form) ([]*form, []byte) {
-	source, image := filepath.Join(t.TempDir(), "forms.ptx"), filepath.Join(t.TempDir(), "forms.cubin")
+	source := filepath.Join(t.TempDir(), "forms.ptx")
+	image := filepath.Join(t.TempDir(), "forms.cubin")
 	for {
 		text := []byte(moduleHeader(arch))
 		for i, f := range forms {

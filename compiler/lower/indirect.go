@@ -13,7 +13,9 @@ const maxCandidatesInPlace = 8
 
 // callIndirect bisects over the functions that the address may be, and calls that one directly.
 func (l *Lowerer) callIndirect(results, arguments []ptx.Operand) {
-	targets, base, first := &l.args[3], len(l.words), len(l.candidates)
+	targets := &l.args[3]
+	base := len(l.words)
+	first := len(l.candidates)
 	var signature *ptx.Signature
 	if targets.Kind == ptx.Prototype {
 		signature = &l.Prototypes[targets.Index]
@@ -59,7 +61,10 @@ func (l *Lowerer) dispatcher() {
 // results of the candidate at that address. It traps if there is none.
 func (l *Lowerer) dispatch(candidates []int32, base, results int) {
 	top := len(l.words) - 1
-	address, merged, done, missing := l.words[top], l.newWords(results), l.newBlock(), l.newBlock()
+	address := l.words[top]
+	merged := l.newWords(results)
+	done := l.newBlock()
+	missing := l.newBlock()
 	var bisect func(candidates []int32)
 	bisect = func(candidates []int32) {
 		half := len(candidates) / 2

@@ -101,7 +101,8 @@ func (l *Lowerer) product() ir.Value {
 	signed := l.typ.IsSigned()
 	switch {
 	case l.in.Op == ptx.OpMul24 || l.in.Op == ptx.OpMad24:
-		a, b := l.lowBits(l.source(1), l.imm(24), signed), l.lowBits(l.source(2), l.imm(24), signed)
+		a := l.lowBits(l.source(1), l.imm(24), signed)
+		b := l.lowBits(l.source(2), l.imm(24), signed)
 		if l.has(ptx.ModHi) {
 			return l.low(l.shift(ir.ShrU, l.mulWide(a, b, signed), 16))
 		}
@@ -124,7 +125,10 @@ func (l *Lowerer) mulHigh(a, b ir.Value, signed bool) ir.Value {
 	if l.b.Type(a) == ir.B32 {
 		return l.b.Binary(pick(signed, ir.MulHiS, ir.MulHiU), a, b)
 	}
-	a0, a1, b0, b1 := l.low(a), l.high(a), l.low(b), l.high(b)
+	a0 := l.low(a)
+	a1 := l.high(a)
+	b0 := l.low(b)
+	b1 := l.high(b)
 	middle := l.add(l.mulWide(a0, b1, false), l.widen(l.mulHigh(a0, b0, false), false))
 	// The second cross product overflows the middle 64 bits into a carry.
 	cross := l.machine(sass.IMADWide, sass.U32, sass.BothResults, plain(a1), plain(b0), plain(middle))
@@ -190,7 +194,9 @@ func (l *Lowerer) multiplyAddBothHalves() {
 }
 
 func (l *Lowerer) sad() {
-	a, b, signed := l.exact(1), l.exact(2), l.typ.IsSigned()
+	a := l.exact(1)
+	b := l.exact(2)
+	signed := l.typ.IsSigned()
 	if l.typ.Bits() < 64 {
 		l.define(l.b.Simple(sass.VABSDIFF, unsignedIf(!signed), a, b, l.source(3)))
 		return

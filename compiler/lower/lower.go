@@ -103,8 +103,10 @@ func (l *Lowerer) Kernel(program *link.Program, kernel *link.Symbol, options Opt
 		return Result{}, err
 	}
 	l.options, l.target = options, options.Target
-	l.program, l.unit = program, unit
-	l.out, l.err = out, nil
+	l.program = program
+	l.unit = unit
+	l.out = out
+	l.err = nil
 	l.result = Result{Facts: unit.Facts, Lines: append(l.result.Lines[:0], Line{})}
 	l.lineBases = ir.Zeroed(l.lineBases, len(unit.Funcs))
 	l.startCalls()
@@ -119,8 +121,13 @@ func (l *Lowerer) Kernel(program *link.Program, kernel *link.Symbol, options Opt
 // function builds the kernel, or a function that is really called.
 func (l *Lowerer) function(c callee, f *ir.Func) {
 	l.b.Start(f)
-	l.registers, l.variables, l.words, l.candidates = l.registers[:0], l.variables[:0], l.words[:0], l.candidates[:0]
-	l.activation, l.instruction, l.open = activation{callee: c}, instruction{}, true
+	l.registers = l.registers[:0]
+	l.variables = l.variables[:0]
+	l.words = l.words[:0]
+	l.candidates = l.candidates[:0]
+	l.activation = activation{callee: c}
+	l.instruction = instruction{}
+	l.open = true
 	if c.dispatches != nil {
 		l.dispatcher()
 	} else {
@@ -204,7 +211,8 @@ func (l *Lowerer) body() {
 			l.enter(l.skip)
 		}
 	}
-	l.guard, l.b.GuardBy.Value = ir.None, ir.None
+	l.guard = ir.None
+	l.b.GuardBy.Value = ir.None
 }
 
 // lineBase returns what to add to the current body's Loc ids to index Result.Lines, or 0 for no lines.

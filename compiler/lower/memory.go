@@ -73,15 +73,19 @@ func (l *Lowerer) prefetchSize() sass.Mods {
 func (l *Lowerer) accessMods(space ptx.Mod) (mods sass.Mods, flags ir.Flags) {
 	switch {
 	case l.in.Space == ptx.ModConst: // through a .ptr .const parameter
-		mods, flags = sass.Constant, ir.Invariant
+		mods = sass.Constant
+		flags = ir.Invariant
 	case !intersects(&l.in.Mods, &unusualAccess):
 		mods = l.modIf(ptx.ModNc, sass.Constant)
 	case l.has(ptx.ModMmio):
-		mods, flags = sass.MMIO|sass.ScopeSys, ir.Volatile
+		mods = sass.MMIO | sass.ScopeSys
+		flags = ir.Volatile
 	case l.has(ptx.ModVolatile):
-		mods, flags = sass.Strong|sass.ScopeSys, ir.Volatile
+		mods = sass.Strong | sass.ScopeSys
+		flags = ir.Volatile
 	case l.has(ptx.ModRelaxed) || l.has(ptx.ModAcquire) || l.has(ptx.ModRelease):
-		mods, flags = sass.Strong|l.scope()|l.choose(evictions)|l.prefetchSize(), ir.Volatile
+		mods = sass.Strong | l.scope() | l.choose(evictions) | l.prefetchSize()
+		flags = ir.Volatile
 	default:
 		mods, flags = l.choose(cacheOrders)|l.choose(evictions)|l.prefetchSize(), pick(l.has(ptx.ModCv), ir.Volatile, 0)
 	}

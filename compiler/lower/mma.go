@@ -133,7 +133,8 @@ func (l *Lowerer) tensorOp(op sass.Op, mods sass.Mods, p *product) (d fragment) 
 		slot++
 	}
 	if p.metadata != ir.None {
-		args, mods = append(args, ir.In(sass.MMAMetadata, p.metadata), ir.In(sass.MMASelector, p.chosen)), mods|sass.Sparse
+		args = append(args, ir.In(sass.MMAMetadata, p.metadata), ir.In(sass.MMASelector, p.chosen))
+		mods = mods | sass.Sparse
 	}
 	first := l.b.Mark(l.b.Machine(op, mods|machineShape(p.m, p.k), sass.FirstResult, args...), ir.Aligned)
 	d.size = len(appendResults(d.words[:0], first, p.c.size))

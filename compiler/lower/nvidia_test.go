@@ -14,7 +14,8 @@ import (
 func TestFormsGiveTheResultsOfPtxas(t *testing.T) {
 	var patterns []string
 	for line := range strings.Lines(string(must(os.ReadFile("testdata/forms.txt")))) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			patterns = append(patterns, line)
 		}
 	}
@@ -52,7 +53,8 @@ func TestFormsGiveTheResultsOfPtxas(t *testing.T) {
 				}
 				checked += len(accepted)
 			}
-			if t.Logf("%d of %d forms are valid", checked, len(forms)); checked == 0 || formFilter.String() == "" && checked < len(forms)/3 {
+			t.Logf("%d of %d forms are valid", checked, len(forms))
+			if checked == 0 || formFilter.String() == "" && checked < len(forms)/3 {
 				t.Error("ptxas rejects most forms")
 			}
 		})

@@ -130,7 +130,8 @@ func (l *Lowerer) update(x ir.Var, v ir.Value) {
 // definePair assigns a first operand of the form a|b, or a alone.
 func (l *Lowerer) definePair(first, second ir.Value) {
 	items := l.elements(&l.args[0], l.args[:1])
-	if l.assign(&items[0], first); len(items) > 1 {
+	l.assign(&items[0], first)
+	if len(items) > 1 {
 		l.assign(&items[1], second)
 	}
 }

@@ -97,8 +97,10 @@ var (
 
 func arithmeticRows() {
 	flushing, halves := setOf(ptx.ModFtz), setOf(ptx.ModLo, ptx.ModHi)
-	float, approximate := union(rounding, setOf(ptx.ModFtz, ptx.ModSat)), setOf(ptx.ModApprox, ptx.ModFtz)
-	carry, comparing := setOf(ptx.ModCC), union(span(ptx.ModEq, ptx.ModUnordered), boolean, flushing)
+	float := union(rounding, setOf(ptx.ModFtz, ptx.ModSat))
+	approximate := setOf(ptx.ModApprox, ptx.ModFtz)
+	carry := setOf(ptx.ModCC)
+	comparing := union(span(ptx.ModEq, ptx.ModUnordered), boolean, flushing)
 
 	row((*Lowerer).addition, union(float, carry), ptx.OpAdd, ptx.OpSub)
 	row((*Lowerer).addition, carry, ptx.OpAddc, ptx.OpSubc)
@@ -159,8 +161,10 @@ func bitRows() {
 
 func memoryRows() {
 	spaces, shared := span(ptx.ModGlobal, ptx.ModParam), setOf(ptx.ModShared)
-	scopes, ordering := setOf(ptx.ModCta, ptx.ModGpu, ptx.ModSys), span(ptx.ModRelaxed, ptx.ModAcqRel)
-	hints, prefetching := span(ptx.ModL1EvictNormal, ptx.ModL2CacheHint), span(ptx.ModPrefetch64, ptx.ModPrefetch256)
+	scopes := setOf(ptx.ModCta, ptx.ModGpu, ptx.ModSys)
+	ordering := span(ptx.ModRelaxed, ptx.ModAcqRel)
+	hints := span(ptx.ModL1EvictNormal, ptx.ModL2CacheHint)
+	prefetching := span(ptx.ModPrefetch64, ptx.ModPrefetch256)
 	unusualAccess = union(ordering, hints, prefetching, span(ptx.ModCa, ptx.ModWt), setOf(ptx.ModVolatile, ptx.ModMmio))
 	accessing := union(spaces, vectors, scopes, hints, setOf(ptx.ModWeak, ptx.ModVolatile, ptx.ModRelaxed, ptx.ModMmio))
 	updating := union(shared, vectors, scopes, span(ptx.ModAnd, ptx.ModDec), setOf(ptx.ModGlobal, ptx.ModNoftz, ptx.ModL2CacheHint))
@@ -239,7 +243,9 @@ func collectiveRows() {
 }
 
 func videoRows() {
-	secondary, saturating, comparing := span(ptx.ModAdd, ptx.ModMax), setOf(ptx.ModSat), span(ptx.ModEq, ptx.ModGe)
+	secondary := span(ptx.ModAdd, ptx.ModMax)
+	saturating := setOf(ptx.ModSat)
+	comparing := span(ptx.ModEq, ptx.ModGe)
 	row((*Lowerer).videoScalar, union(secondary, saturating), ptx.OpVadd, ptx.OpVsub, ptx.OpVabsdiff, ptx.OpVmin, ptx.OpVmax)
 	row((*Lowerer).videoScalar, union(secondary, saturating, setOf(ptx.ModClamp, ptx.ModWrap)), ptx.OpVshl, ptx.OpVshr)
 	row((*Lowerer).videoScalar, union(secondary, comparing), ptx.OpVset)

@@ -35,7 +35,8 @@ func supportTable() string {
 		if mods != nil {
 			cell = "`" + strings.Join(mods, " ") + "`"
 		}
-		text, names = text+"| "+strings.Join(names, " ")+" | "+cell+" |\n", nil
+		text = text + "| " + strings.Join(names, " ") + " | " + cell + " |\n"
+		names = nil
 	}
 	return text
 }

@@ -23,7 +23,8 @@ func (f *form) checkVariant(t *testing.T, arch *target.Target, random *rand.Rand
 		if r.isResult() {
 			continue
 		}
-		column, plain := table[i*formThreads:][:formThreads], plainTable[i*formThreads:][:formThreads]
+		column := table[i*formThreads:][:formThreads]
+		plain := plainTable[i*formThreads:][:formThreads]
 		variant.setUp += changeInput(random, r, 8*i, column, plain)
 	}
 	guarded := !unguardable.MatchString(f.text) && random.IntN(3) == 0

@@ -56,7 +56,8 @@ func (l *Lowerer) videoOperation(op ptx.Op, a, b ir.Value) ir.Value {
 
 func (l *Lowerer) videoScalar() {
 	signed, aSigned, bSigned := l.videoSigns()
-	v, merge := l.videoOperation(l.in.Op, l.videoSource(1, aSigned), l.videoSource(2, bSigned)), l.args[0].Select
+	v := l.videoOperation(l.in.Op, l.videoSource(1, aSigned), l.videoSource(2, bSigned))
+	merge := l.args[0].Select
 	if l.has(ptx.ModSat) {
 		v = l.clamp(v, true, int(pick(merge.Bits == 0, 32, merge.Bits)), signed)
 	}
@@ -73,9 +74,11 @@ func (l *Lowerer) videoScalar() {
 
 func (l *Lowerer) vmad() {
 	_, aSigned, bSigned := l.videoSigns()
-	subtractProduct, subtractAddend := l.args[1].Negated != l.args[2].Negated, l.args[3].Negated
+	subtractProduct := l.args[1].Negated != l.args[2].Negated
+	subtractAddend := l.args[3].Negated
 	signed := aSigned || bSigned || subtractProduct || subtractAddend
-	v, addend := l.mul(l.videoSource(1, aSigned), l.videoSource(2, bSigned)), l.widen(l.word(3), signed)
+	v := l.mul(l.videoSource(1, aSigned), l.videoSource(2, bSigned))
+	addend := l.widen(l.word(3), signed)
 	if l.has(ptx.ModSat) && !aSigned && !bSigned {
 		// It saturates all the same, and leaves room for a sign.
 		v = l.b.Binary(ir.MinU, v, l.like(v, 1<<62))
@@ -103,7 +106,9 @@ func (l *Lowerer) videoPacked() {
 	size := pick(l.in.Op < ptx.OpVadd4, 2, 1)
 	lanes, op := 4/size, laneOperations[int(l.in.Op-ptx.OpVadd2)%len(laneOperations)]
 	signed, aSigned, bSigned := l.videoSigns()
-	a, b, result := l.selectLanes(1, size), l.selectLanes(2, size), l.word(3)
+	a := l.selectLanes(1, size)
+	b := l.selectLanes(2, size)
+	result := l.word(3)
 	written := 1<<lanes - 1
 	if s := l.args[0].Select; s.Count != 0 {
 		written = 0

@@ -39,12 +39,18 @@ func (l *Lowerer) tilingOf(i int) tiling {
 	switch {
 	case l.has(ptx.ModA) || l.has(ptx.ModB):
 		isA := l.has(ptx.ModA)
-		t.lines, t.length, t.quarter, t.contiguous = pick(isA, s.m, s.n), s.k, max(32/t.bits, 1), rowMajor == isA
+		t.lines = pick(isA, s.m, s.n)
+		t.length = s.k
+		t.quarter = max(32/t.bits, 1)
+		t.contiguous = rowMajor == isA
 		if isA == transposed {
 			t.blockLines = tileLines
 		}
 	default:
-		t.lines, t.length, t.quarter, t.contiguous = max(s.m, s.n), min(s.m, s.n), 2, rowMajor != transposed
+		t.lines = max(s.m, s.n)
+		t.length = min(s.m, s.n)
+		t.quarter = 2
+		t.contiguous = rowMajor != transposed
 	}
 	t.base, t.space = l.address(&l.args[i], l.in.Space)
 	stride := l.imm(uint32(pick(t.contiguous, t.length, t.lines)))
@@ -162,7 +168,8 @@ func (l *Lowerer) wmmaStore() {
 	start, words := l.laneAddress(&t, t.bits == 16), f.words[:]
 	accesses, size := 1, t.quarter*t.bits/8
 	if !t.movesWholeQuarters() {
-		accesses, size = t.quarter, t.bits/8
+		accesses = t.quarter
+		size = t.bits / 8
 	}
 	for i := range t.tiles() {
 		line, element := t.origin(i)
@@ -192,7 +199,9 @@ func (l *Lowerer) wmmaMma() {
 	}
 	c := l.convertFragment(l.readFragment(3, types[3]), p.sum, types[3])
 	const warpBits = 32 * 32
-	aSize, bSize, cSize := p.m*p.k*p.aType.Bits()/warpBits, tileLines*p.k*p.bType.Bits()/warpBits, p.m*tileLines*p.sum.Bits()/warpBits
+	aSize := p.m * p.k * p.aType.Bits() / warpBits
+	bSize := tileLines * p.k * p.bType.Bits() / warpBits
+	cSize := p.m * tileLines * p.sum.Bits() / warpBits
 	var d fragment
 	for row := range max(s.m, s.n) / p.m {
 		for column := range min(s.m, s.n) / tileLines {

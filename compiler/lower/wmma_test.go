@@ -23,7 +23,9 @@ func wmmaPatterns() (patterns []string) {
 			sums = [][2]string{{parts[1], parts[1]}}
 		}
 		for _, sum := range sums {
-			types, register, stride := c.types, "b32", "48"
+			types := c.types
+			register := "b32"
+			stride := "48"
 			count := func(t string) int {
 				if strings.HasPrefix(c.shape, "<m8n8") {
 					return 2
@@ -41,7 +43,10 @@ func wmmaPatterns() (patterns []string) {
 			list := func(name string, n int) string {
 				return "{" + strings.Join(numbered(name, n), ", ") + "}"
 			}
-			a, b, in, out := list("u", c.a), list("v", c.b), list("w", count(sum[1])), list("x", count(sum[0]))
+			a := list("u", c.a)
+			b := list("v", c.b)
+			in := list("w", count(sum[1]))
+			out := list("x", count(sum[0]))
 			patterns = append(patterns, fmt.Sprintf("{ .reg .%s %s; "+
 				"wmma.load.a.sync.aligned.%s.<row|col>.%s %s, [<global|shared|generic>]<|, %s>; "+
 				"wmma.load.b.sync.aligned.$1.<row|col>.%[4]s %[7]s, [$3+1024]$4; "+

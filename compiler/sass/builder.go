@@ -37,7 +37,9 @@ const (
 )
 
 func (b *builder) restart() {
-	b.cur, b.slots, b.ports = form{}, 0, [PortC + 1]int{}
+	b.cur = form{}
+	b.slots = 0
+	b.ports = [PortC + 1]int{}
 }
 
 // from and until report whether the encoding being built is e or a later one, and e or an earlier one.
@@ -61,7 +63,8 @@ func regAt(kind Kind, pos uint8) place {
 // predAt is a predicate source, whose complement bit follows its number.
 func predAt(kind Kind, pos uint8) place {
 	p := regAt(kind, pos)
-	p.neg, p.negFlag = pos+3, Not
+	p.neg = pos + 3
+	p.negFlag = Not
 	return p
 }
 
@@ -94,7 +97,8 @@ func (p place) styled(s style) place {
 }
 
 func (p place) selecting(s selector, pos uint8) place {
-	p.selector, p.selPos = s, pos
+	p.selector = s
+	p.selPos = pos
 	return p
 }
 
@@ -153,7 +157,9 @@ func (b *builder) predIn(name string, t traits) {
 func (b *builder) source(port Port, flags OperandFlags, w width) {
 	reg, _ := b.files()
 	p := regAt(reg, posA)
-	p.style, p.flags, p.negFlag = b.style, flags, Neg
+	p.style = b.style
+	p.flags = flags
+	p.negFlag = Neg
 	if b.negFlag != 0 {
 		p.negFlag = b.negFlag
 	}
@@ -161,7 +167,8 @@ func (b *builder) source(port Port, flags OperandFlags, w width) {
 		p = p.moved(regAt(reg, posA), 72, 73, 74)
 	}
 	s := b.slot("abc"[port-PortA:port], p)
-	s.Port, s.width = port, w
+	s.Port = port
+	s.width = w
 	b.ports[port] = b.slots
 }
 
@@ -174,7 +181,8 @@ func (b *builder) sources(n int, flags OperandFlags, w width) {
 
 // moved returns the source as an operand at another place, with the given bits for its flags.
 func (p place) moved(to place, neg, abs, sel uint8) place {
-	to.style, to.traits = p.style, p.traits
+	to.style = p.style
+	to.traits = p.traits
 	if to.kind == KindImm {
 		if p.style == styleSigned {
 			to.traits |= signed
@@ -182,12 +190,15 @@ func (p place) moved(to place, neg, abs, sel uint8) place {
 		return to
 	}
 	if p.flags&Neg != 0 {
-		to.neg, to.negFlag = neg, p.negFlag
+		to.neg = neg
+		to.negFlag = p.negFlag
 	}
 	if p.flags&Abs != 0 {
 		to.abs = abs
 	}
-	if to.selector, to.selPos = p.selector, p.selPos; to.selPos == 0 {
+	to.selector = p.selector
+	to.selPos = p.selPos
+	if to.selPos == 0 {
 		to.selPos = sel
 	}
 	return to

@@ -99,7 +99,8 @@ func (p *place) decode(w *Word, index int, a *Operand) bool {
 		return true
 	}
 	v := w.from(p.pos) & lowMask(p.bits)
-	a.Kind, a.Value = p.kind, uint32(v)
+	a.Kind = p.kind
+	a.Value = uint32(v)
 	if p.kind > KindB {
 		n := int64(v<<p.lowBits|w.from(p.lowPos)&lowMask(p.lowBits)) << p.shift
 		if lo, hi := p.bounds(); n > hi {
@@ -116,7 +117,8 @@ func (p *place) decode(w *Word, index int, a *Operand) bool {
 			if n%InstBytes != 0 {
 				return false
 			}
-			if n = n/InstBytes + int64(index) + 1; n < math.MinInt32 || n > math.MaxInt32 {
+			n = n/InstBytes + int64(index) + 1
+			if n < math.MinInt32 || n > math.MaxInt32 {
 				return false
 			}
 		}

@@ -51,7 +51,8 @@ func TestZeroOperandsAreNeutral(t *testing.T) {
 func TestEncodeRefusesWhatDoesNotFit(t *testing.T) {
 	r, imm := sass.R, sass.Imm
 	with := func(in sass.Inst, guard sass.Operand, c sass.Control) sass.Inst {
-		in.Guard, in.Control = guard, c
+		in.Guard = guard
+		in.Control = c
 		return in
 	}
 	move := inst(sass.MOV, 0, r(0), imm(1))
@@ -247,7 +248,8 @@ func BenchmarkInstruction(b *testing.B) {
 	for _, text := range typical {
 		in := mustParse(b, target.SM86, text)
 		w, _ := sass.Encode(target.SM86, &in, 0)
-		insts, words = append(insts, in), append(words, w)
+		insts = append(insts, in)
+		words = append(words, w)
 	}
 	var summary sass.Summary
 	run := func(name string, f func(i int)) {

@@ -80,7 +80,8 @@ func (p *place) random(rng *rand.Rand) Operand {
 		for {
 			v := pick(rng, lo+rng.Int64N(hi-lo+1), lo+rng.Int64N(hi-lo+1), lo, hi, 1, 1<<rng.IntN(32), rng.Int64N(1<<16),
 				pick[int64](rng, 0x7f800000, 0x7f800001, 0x7ff00000, 0xfff00001, 0x7c00fc01, 0x7f81ff80, 0x4e6e6b28, 0x4e6e6b27))
-			if o.Value = uint32(v) >> p.shift << p.shift; v <= hi && p.holds(o.Value) {
+			o.Value = uint32(v) >> p.shift << p.shift
+			if v <= hi && p.holds(o.Value) {
 				return o
 			}
 		}

@@ -81,7 +81,9 @@ func (s Syntax) Append(b []byte, in *Inst, index int) []byte {
 
 // imadAlias returns the suffix by which nvdisasm marks a multiplication that is none.
 func imadAlias(in *Inst) string {
-	a, b, c := in.Args[IMADA], in.Args[IMADB], in.Args[IMADAddend]
+	a := in.Args[IMADA]
+	b := in.Args[IMADB]
+	c := in.Args[IMADAddend]
 	if in.Op != IMAD || in.Mods.Has(X) || b.Kind == KindUR || c.Kind == KindUR {
 		return ""
 	}
@@ -185,7 +187,9 @@ func (p *printer) appendTarget(b []byte, target int, s style) []byte {
 }
 
 func (p *printer) appendAddress(b []byte, slot int) []byte {
-	base, uniform, offset := p.in.Args[slot], p.in.Args[slot+1], int64(int32(p.in.Args[slot+2].Value))
+	base := p.in.Args[slot]
+	uniform := p.in.Args[slot+1]
+	offset := int64(int32(p.in.Args[slot+2].Value))
 	baseAt, uniformAt := &p.form.places[slot], &p.form.places[slot+1]
 	added := uniformAt.traits&unused == 0 && uniformAt.style != styleDescriptor
 	if uniformAt.style == styleDescriptor && uniformAt.traits&hidden == 0 {
@@ -199,7 +203,8 @@ func (p *printer) appendAddress(b []byte, slot int) []byte {
 		if op := p.in.Op; op != LDGSTS && op != LDSM && op != STSM {
 			offset &= int64(lowMask(p.form.places[slot+2].bits))
 		}
-		b, offset = appendHex(b, offset), 0
+		b = appendHex(b, offset)
+		offset = 0
 	case added:
 		b = appendRegister(append(appendOperand(b, base, baseAt, false), '+'), uniform)
 	default:
@@ -217,7 +222,8 @@ func appendAddend(b []byte, v int64) []byte {
 
 func appendHex(b []byte, v int64) []byte {
 	if v < 0 {
-		b, v = append(b, '-'), -v
+		b = append(b, '-')
+		v = -v
 	}
 	return strconv.AppendInt(append(b, "0x"...), v, 16)
 }
@@ -238,7 +244,8 @@ func appendImmediate(b []byte, v uint32, s style, m Mods) []byte {
 		separator := byte('{')
 		for n := NumScoreboards - 1; n >= 0; n-- {
 			if v>>n&1 != 0 {
-				b, separator = append(b, separator, '0'+byte(n)), ','
+				b = append(b, separator, '0'+byte(n))
+				separator = ','
 			}
 		}
 		return append(b, '}')
@@ -285,7 +292,8 @@ func appendOperand(b []byte, a Operand, at *place, reuse bool) []byte {
 	}
 	b = appendValue(append(b, bar...), a, at)
 	if at.traits&innerPart != 0 || a.Kind != KindR {
-		b, part = append(b, part...), ""
+		b = append(b, part...)
+		part = ""
 	}
 	b = append(b, bar...)
 	if reuse {

@@ -15,7 +15,8 @@ func TestNamesAndValuesOfModifiersAreDistinct(t *testing.T) {
 			if names[known.name] || values[known.mods] {
 				t.Errorf("%v.%s has the name or the bits of another modifier", op, known.name)
 			}
-			names[known.name], values[known.mods] = true, true
+			names[known.name] = true
+			values[known.mods] = true
 		}
 	}
 }

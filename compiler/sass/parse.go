@@ -64,7 +64,8 @@ func tokenize(text string) ([]token, *SyntaxError) {
 		}
 		end := i + tokenLength(text[i:])
 		tokens = append(tokens, token{strings.Map(dropBlank, text[i:end]), i})
-		i, afterComma = end, false
+		i = end
+		afterComma = false
 	}
 	if afterComma {
 		return nil, &SyntaxError{Offset: len(text), Message: "expected an operand after the comma"}
@@ -114,12 +115,14 @@ func (s Syntax) Parse(text string, index int) (Inst, error) {
 		if !ok || guard.Kind != KindP && guard.Kind != KindUP {
 			return Inst{}, &SyntaxError{Offset: tokens[0].offset, Message: "expected a predicate after @"}
 		}
-		p.guard, tokens = guard.Operand, tokens[1:]
+		p.guard = guard.Operand
+		tokens = tokens[1:]
 	}
 	if len(tokens) == 0 {
 		return Inst{}, &SyntaxError{Offset: len(text), Message: "expected an instruction"}
 	}
-	p.mnemonic, p.operands = tokens[0], tokens[1:]
+	p.mnemonic = tokens[0]
+	p.operands = tokens[1:]
 	if !p.matchOp() {
 		return Inst{}, p.failure()
 	}
@@ -161,7 +164,8 @@ func (p *parser) matchOp() bool {
 			suffixes = withoutAlias(suffixes)
 		}
 		for _, f := range p.info.forms {
-			p.form, p.in = f, Inst{Op: op, Guard: p.guard}
+			p.form = f
+			p.in = Inst{Op: op, Guard: p.guard}
 			if p.matchFields(p.form.fields, suffixes, 0) {
 				return true
 			}
@@ -194,7 +198,8 @@ func (p *parser) matchFields(fields []field, suffixes string, m Mods) bool {
 		if suffixes != "" || p.form.legal != nil && !p.form.legal(m) {
 			return false
 		}
-		p.in.Mods, p.modsMatched = m, true
+		p.in.Mods = m
+		p.modsMatched = true
 		return p.matchOperands(p.form.order, 0, 0)
 	}
 	// Options with the same text have the same code, so the first that matches stands for them all.
@@ -204,7 +209,8 @@ func (p *parser) matchFields(fields []field, suffixes string, m Mods) bool {
 		if !ok || o.text == tried {
 			continue
 		}
-		if tried = o.text; p.matchFields(fields[1:], rest, m|o.mods<<fields[0].up) {
+		tried = o.text
+		if p.matchFields(fields[1:], rest, m|o.mods<<fields[0].up) {
 			return true
 		}
 	}

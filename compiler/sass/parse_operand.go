@@ -13,7 +13,9 @@ func (p *parser) parseSlot(slot int, tokens []token) (used int, reuse uint8) {
 	if len(tokens) == 0 {
 		return 0, 0
 	}
-	at, arg, text := &p.form.places[slot], &p.in.Args[slot], tokens[0].text
+	at := &p.form.places[slot]
+	arg := &p.in.Args[slot]
+	text := tokens[0].text
 	ok := false
 	switch {
 	case p.info.Slots[slot].Role == RoleBase:
@@ -30,7 +32,8 @@ func (p *parser) parseSlot(slot int, tokens []token) (used int, reuse uint8) {
 		var d decorated
 		d, ok = parseDecorated(text, at)
 		ok = ok && d.Kind == at.kind && d.Flags&^at.flags == 0
-		if *arg = d.Operand; d.reuse {
+		*arg = d.Operand
+		if d.reuse {
 			reuse = p.info.Slots[slot].Port.Reuse()
 			ok = ok && reuse != 0
 		}
@@ -46,7 +49,8 @@ func parseInt(text string) (int64, bool) {
 	digits, negative := strings.CutPrefix(text, "-")
 	base := 10
 	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
+		digits = hex
+		base = 16
 	}
 	if digits == "" || digits[0] > '9' && base == 10 {
 		return 0, false
@@ -77,7 +81,8 @@ func (p *parser) parseImmediate(arg *Operand, at *place, tokens []token) (used i
 		}
 	case at.style == styleReturnHalf:
 		half := slices.Index(returnHalves, text)
-		v, ok = uint32(half), half >= 0
+		v = uint32(half)
+		ok = half >= 0
 	case at.style == styleScoreboard:
 		v, ok = parseNumbered(text, "SB", NumScoreboards)
 	case at.style == styleScoreboards:
@@ -112,7 +117,8 @@ func parseScoreboards(text string) (mask uint32, ok bool) {
 	list, ok := enclosed(text, "{", "}")
 	for digit := range strings.SplitSeq(list, ",") {
 		n, valid := parseNumbered(digit, "", NumScoreboards)
-		mask, ok = mask|1<<n, ok && valid
+		mask = mask | 1<<n
+		ok = ok && valid
 	}
 	return mask, ok
 }
@@ -173,16 +179,19 @@ func parseDecorated(text string, at *place) (d decorated, ok bool) {
 	prefix := text[0]
 	switch prefix {
 	case '-':
-		d.Flags, text = Neg, text[1:]
+		d.Flags = Neg
+		text = text[1:]
 	case '!', '~':
-		d.Flags, text = Not, text[1:]
+		d.Flags = Not
+		text = text[1:]
 	}
 	if inner, ok := strings.CutPrefix(text, "|"); ok {
 		inner, after, closed := strings.Cut(inner, "|")
 		if !closed {
 			return d, false
 		}
-		d.Flags, text = d.Flags|Abs, inner+after
+		d.Flags = d.Flags | Abs
+		text = inner + after
 	}
 	value, suffixes, hasSuffixes := strings.Cut(text, ".")
 	if hasSuffixes && !d.parseSuffixes(suffixes) {
@@ -261,11 +270,13 @@ func parseSum(text string, baseAt *place) (s sum, ok bool) {
 	}
 	terms := strings.SplitN(text, "+", 4)
 	if d, ok := parseDecorated(terms[0], baseAt); ok && d.Kind == KindR && !d.reuse {
-		s.base, terms = d.Operand, terms[1:]
+		s.base = d.Operand
+		terms = terms[1:]
 	}
 	if len(terms) > 0 {
 		if u, ok := ParseRegister(terms[0]); ok && u.Kind == KindUR {
-			s.uniform, terms = u, terms[1:]
+			s.uniform = u
+			terms = terms[1:]
 		}
 	}
 	if len(terms) == 1 {
@@ -288,12 +299,15 @@ func (p *parser) parseIndexed(slot int, text string) bool {
 }
 
 func (p *parser) parseAddress(slot int, t token) bool {
-	baseAt, uniformAt, offsetAt := &p.form.places[slot], &p.form.places[slot+1], &p.form.places[slot+2]
+	baseAt := &p.form.places[slot]
+	uniformAt := &p.form.places[slot+1]
+	offsetAt := &p.form.places[slot+2]
 	text, descriptor := t.text, p.Descriptor
 	if uniformAt.style == styleDescriptor && uniformAt.traits&hidden == 0 {
 		name, rest, _ := strings.Cut(text, "]")
 		name, named := strings.CutPrefix(name, "desc[")
-		if descriptor, _ = ParseRegister(name); !named || descriptor.Kind != KindUR {
+		descriptor, _ = ParseRegister(name)
+		if !named || descriptor.Kind != KindUR {
 			return false
 		}
 		text = rest
@@ -308,7 +322,8 @@ func (p *parser) parseAddress(slot int, t token) bool {
 		if s.base.Kind == KindNone {
 			return false
 		}
-		if s.uniform = descriptor; descriptor.Kind == KindNone {
+		s.uniform = descriptor
+		if descriptor.Kind == KindNone {
 			p.refuse(t, "this address uses a memory descriptor, and no .descriptor line or desc= names its register")
 			return false
 		}

@@ -61,7 +61,8 @@ func TestSlotConstantsFollowTheTable(t *testing.T) {
 		for _, name := range opName.FindAllString(partial, -1) {
 			got, want := slotNames(ops[name]), names
 			if ops[name] == PLOP3 {
-				got, want = got[LogicA:LogicWith], append(names[LogicA:LogicTable:LogicTable], "lutP")
+				got = got[LogicA:LogicWith]
+				want = append(names[LogicA:LogicTable:LogicTable], "lutP")
 			}
 			if len(got) == 0 || !slices.Equal(got, want[:len(got)]) {
 				t.Errorf("%s has the slots %v, and its constants say %v", name, got, want)

@@ -40,7 +40,8 @@ func (s *Summary) add(written bool, a Access) {
 
 // Summarize fills s with the instruction's registers.
 func (in *Inst) Summarize(s *Summary) {
-	s.nRead, s.nWrite = 0, 0
+	s.nRead = 0
+	s.nWrite = 0
 	if in.Guard.IsLiveReg() {
 		s.add(false, Access{in.Guard.Kind, uint8(in.Guard.Value), 1, GuardSlot})
 	}

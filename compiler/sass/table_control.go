@@ -8,7 +8,8 @@ func targetAt(pos, bits, shift uint8) place {
 func (b *builder) branchTarget() place {
 	p := targetAt(34, 48, 2)
 	if b.from(sm90) {
-		p.lowPos, p.lowBits = posD, 8
+		p.lowPos = posD
+		p.lowBits = 8
 	}
 	return p
 }
@@ -33,7 +34,8 @@ func defineBRA(b *builder) {
 	}
 	modes := []option{{}, {BranchUniform, 1, "U"}, {BranchDiv, 2, "DIV"}, {BranchConv, 3, "CONV"}}
 	mask := regAt(KindUR, posA)
-	mask.neg, mask.negFlag = 30, Not
+	mask.neg = 30
+	mask.negFlag = Not
 	if b.from(sm90) {
 		modes = append(modes, option{BranchAny, 1 | 1<<(84-32), "U.ANY"})
 	}
@@ -64,7 +66,9 @@ func (b *builder) absoluteTarget() place {
 	p := immAt(34, 30).with(optional)
 	p.shift = 2
 	if b.from(sm90) {
-		p.lowPos, p.lowBits, p.bits = posD, 8, 22
+		p.lowPos = posD
+		p.lowBits = 8
+		p.bits = 22
 	}
 	return p
 }

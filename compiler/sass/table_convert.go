@@ -109,7 +109,8 @@ func defineI2F(b *builder) {
 			b.style = styleBySource
 			b.dst(byType)
 			b.source(PortB, 0, bySource)
-			if b.last().selector = from.selector; from.selector != noSelector {
+			b.last().selector = from.selector
+			if from.selector != noSelector {
 				b.last().traits |= spacedBank
 			}
 			b.choice(TypeMask, 75, results)

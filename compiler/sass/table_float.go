@@ -253,7 +253,8 @@ func defineHFMA2(b *builder) {
 		}
 		b.halfType(85, !mma)
 		b.ftzOrFMZ()
-		if b.implied(relu, 79, "RELU"); relu != 0 {
+		b.implied(relu, 79, "RELU")
+		if relu != 0 {
 			b.fix(posPredIn, TruePred)
 		} else {
 			b.sat()

@@ -293,7 +293,8 @@ func defineVIMNMX(b *builder) {
 func definePLOP3(b *builder) {
 	_, pred := b.files()
 	lut := immAt(72, 5)
-	lut.lowPos, lut.lowBits = 64, 3
+	lut.lowPos = 64
+	lut.lowBits = 3
 	b.predPair()
 	b.slot("a", predAt(pred, posPredIn))
 	b.slot("b", predAt(pred, 77))

@@ -58,9 +58,11 @@ var offset24 = place{kind: KindImm, pos: 40, bits: 24, traits: signed, neutral: 
 // wideAddress declares the slots of a 64-bit address.
 func (b *builder) wideAddress(base, uniform, offset place) {
 	s := b.slot("base", base)
-	s.Role, s.width = RoleBase, addressBase
+	s.Role = RoleBase
+	s.width = addressBase
 	s = b.slot("descriptor", uniform)
-	s.Role, s.width = RoleDescriptor, pair
+	s.Role = RoleDescriptor
+	s.width = pair
 	b.slot("offset", offset).Role = RoleOffset
 }
 
@@ -112,7 +114,8 @@ func (b *builder) globalAddress(a addressing, bits addressBits, offset place) {
 		b.plainAddress(offset)
 		return
 	}
-	base, uniform := regAt(KindR, posA).styled(styleBase64), regAt(KindUR, bits.uniform).with(required)
+	base := regAt(KindR, posA).styled(styleBase64)
+	uniform := regAt(KindUR, bits.uniform).with(required)
 	if a == withUniformBase || a == withBase32 || bits == atomicBits || bits == reduceBits {
 		base.traits = nonZero
 	}
@@ -165,7 +168,8 @@ func defineGlobalLoad(b *builder) {
 		if b.op == LDG {
 			b.fix(posP, TruePred)
 		} else if a == withoutUniform {
-			offset, plainForm = offsetAt(posB, 32), form4
+			offset = offsetAt(posB, 32)
+			plainForm = form4
 		}
 		b.globalAddress(a, loadBits, offset)
 		b.extendedAddress()
@@ -184,7 +188,8 @@ func defineGlobalStore(b *builder) {
 		b.restart()
 		offset, dataPos := offset24, uint8(posB)
 		if b.op == ST && a == withoutUniform {
-			offset, dataPos = offsetAt(posB, 32), posC
+			offset = offsetAt(posB, 32)
+			dataPos = posC
 		}
 		b.globalAddress(a, storeBits, offset)
 		b.data("data", regAt(KindR, dataPos), byType)
@@ -309,7 +314,8 @@ func defineATOM(b *builder) {
 	}
 	floatCode, swaps := uint16(0x1a2), swapModes
 	if b.op == ATOMG {
-		floatCode, swaps = 0x1a3, swapModes[:1]
+		floatCode = 0x1a3
+		swaps = swapModes[:1]
 	}
 	for _, k := range b.atomicKinds(atomicModes, floatCode) {
 		for _, a := range b.addressings() {

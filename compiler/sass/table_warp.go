@@ -20,7 +20,8 @@ func defineSHFL(b *builder) {
 func defineVOTE(b *builder) {
 	reg, pred := KindR, KindP
 	if b.op == VOTEU {
-		reg, pred = KindUR, KindUP
+		reg = KindUR
+		pred = KindUP
 	}
 	b.result("d", regAt(reg, posD).with(optional))
 	b.result("p", regAt(pred, posP))
@@ -104,7 +105,8 @@ func defineIMMA(b *builder) {
 	typesA := []option{{U8, 0, "U8"}, {S8, 1, "S8"}, {U4, 0x80, "U4"}, {S4, 0x81, "S4"}}
 	typesB := []option{{U8, 0, "U8"}, {S8, 1, "S8"}, {U4, 0x40, "U4"}, {S4, 0x41, "S4"}}
 	if b.from(sm90) {
-		typesA, typesB = typesA[:2], typesB[:2]
+		typesA = typesA[:2]
+		typesB = typesB[:2]
 	}
 	for _, sparse := range sparseVariants {
 		b.matrices(intA, accumulator, 0)

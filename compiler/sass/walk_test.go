@@ -38,7 +38,8 @@ type reporter struct {
 
 func (r *reporter) errorf(op sass.Op, format string, args ...any) {
 	r.Helper()
-	if r.seen[op]++; r.seen[op] <= 3 {
+	r.seen[op]++
+	if r.seen[op] <= 3 {
 		r.Errorf(format, args...)
 	}
 }

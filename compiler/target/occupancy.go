@@ -41,7 +41,8 @@ func (t *Target) Occupancy(registers, blockThreads, sharedBytes int) Occupancy {
 	o := Occupancy{Blocks: t.MaxWarpsPerSM / blockWarps, Limiter: LimitedByWarps}
 	limit := func(blocks int, by Limiter) {
 		if blocks < o.Blocks {
-			o.Blocks, o.Limiter = blocks, by
+			o.Blocks = blocks
+			o.Limiter = by
 		}
 	}
 	limit(t.MaxBlocksPerSM, LimitedByBlocks)

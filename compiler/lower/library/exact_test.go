@@ -83,7 +83,10 @@ func compare(t *testing.T, instruction string, width int, a, b []uint64, matches
 // floatInputs returns every pair of edge values, then the hard square roots, then runs of each kind of hard quotient.
 func floatInputs(f format) (a, b []uint64) {
 	r := rand.New(rand.NewPCG(1, uint64(f.width)))
-	add := func(x, y uint64) { a, b = append(a, x), append(b, y) }
+	add := func(x, y uint64) {
+		a = append(a, x)
+		b = append(b, y)
+	}
 	mask := uint64(1)<<f.fraction - 1
 	var edges []uint64
 	for _, field := range []int{0, 1, 2, f.fraction + 3, f.bias - 1, f.bias, 2*f.bias - 1, 2 * f.bias, 2*f.bias + 1} {
@@ -108,7 +111,9 @@ func floatInputs(f format) (a, b []uint64) {
 	}
 	for len(a) < *inputCount {
 		kind := len(a) / 1024 % 8
-		x, y, exponent := significand(), significand(), r.IntN(f.bias)-f.bias/2
+		x := significand()
+		y := significand()
+		exponent := r.IntN(f.bias) - f.bias/2
 		gap := r.IntN(40) - 20
 		if kind%2 == 0 {
 			y |= 1
@@ -154,7 +159,8 @@ func TestTheReferenceAgreesWithGo(t *testing.T) {
 		a, b := floatInputs(f)
 		for i := range a {
 			// Rounding to a double first changes neither result of two singles.
-			quotient, root := f.nearest(f.value(a[i])/f.value(b[i])), f.nearest(math.Sqrt(f.value(b[i])))
+			quotient := f.nearest(f.value(a[i]) / f.value(b[i]))
+			root := f.nearest(math.Sqrt(f.value(b[i])))
 			if f.divide(a[i], b[i], ".rn", false) != quotient || f.root(b[i], ".rn", false) != root {
 				t.Fatalf("%#x, %#x", a[i], b[i])
 			}
@@ -180,7 +186,8 @@ func TestIntegersDivideExactly(t *testing.T) {
 		}
 		a, b := make([]uint64, *inputCount), make([]uint64, *inputCount)
 		for i := range a {
-			if a[i], b[i] = value(), value(); i%2 == 0 && b[i] != 0 { // next to a multiple
+			a[i], b[i] = value(), value()
+			if i%2 == 0 && b[i] != 0 { // next to a multiple
 				a[i] = (a[i]/b[i]*b[i] + r.Uint64N(3) - 1) & mask
 			}
 		}

@@ -74,17 +74,22 @@ func (v variant) files() []string {
 
 // words returns the template words of a variant and their values.
 func (v variant) words() map[string]string {
-	round, rounding, ftz := ".rn", "nearest", ""
+	round := ".rn"
+	rounding := "nearest"
+	ftz := ""
 	if v.round != ptx.ModNone && v.round != ptx.ModRn {
-		round, rounding = v.round.String(), "directed"
+		round = v.round.String()
+		rounding = "directed"
 	}
 	underflow := rounding
 	if v.ftz {
-		ftz, underflow = ".ftz", "flushed"
+		ftz = ".ftz"
+		underflow = "flushed"
 	}
 	fraction, bias := "23", "127"
 	if v.typ == ptx.F64 {
-		fraction, bias = "52", "1023"
+		fraction = "52"
+		bias = "1023"
 	}
 	sign := "u"
 	if v.typ.IsSigned() {

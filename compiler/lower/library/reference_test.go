@@ -55,9 +55,12 @@ func (f format) round(sign, m uint64, e int, inexact bool, mode string, ftz bool
 	field := e + bits.Len64(m) - 1 + f.bias
 	dropped := bits.Len64(m) - 1 - f.fraction
 	if field < 1 && !ftz {
-		dropped, field = min(dropped+1-field, 63), 1
+		dropped = min(dropped+1-field, 63)
+		field = 1
 	}
-	kept, rest, half := m>>dropped, m&(1<<dropped-1), uint64(1)<<(dropped-1)
+	kept := m >> dropped
+	rest := m & (1<<dropped - 1)
+	half := uint64(1) << (dropped - 1)
 	away := mode == ".rp" && sign == 0 || mode == ".rm" && sign != 0
 	if away && (rest != 0 || inexact) || mode == ".rn" && (rest > half || rest == half && (inexact || kept&1 != 0)) {
 		kept++

@@ -46,7 +46,8 @@ func Disassemble(t testing.TB, arch *target.Target, code []byte) []string {
 		progress := false
 		for _, m := range badAddress.FindAllStringSubmatch(stderr.String(), -1) {
 			if offset, _ := strconv.ParseUint(m[1], 16, 32); texts[offset/sass.InstBytes] != Refused {
-				texts[offset/sass.InstBytes], progress = Refused, true
+				texts[offset/sass.InstBytes] = Refused
+				progress = true
 				copy(code[offset:], nop)
 			}
 		}
