@@ -15,7 +15,7 @@ type Model struct {
 	Least Distances
 
 	classes [NumClasses]Timing
-	sm      int
+	gpu     target.Timing
 }
 
 // Timing describes how an operation with given modifiers executes.
@@ -100,33 +100,32 @@ type QueueSet uint16
 // Has reports whether q is in the set.
 func (s QueueSet) Has(q Queue) bool { return s>>q&1 != 0 }
 
-var models = [...]func() *Model{
-	sync.OnceValue(func() *Model { return newModel(80) }),
-	sync.OnceValue(func() *Model { return newModel(86) }),
-	sync.OnceValue(func() *Model { return newModel(90) }),
+// models caches each timing model, so that a process pays only for those that it uses.
+var models [target.NumTimings]struct {
+	once  sync.Once
+	model *Model
 }
 
-// ModelFor returns the target's timing. sm_89 is timed as sm_86.
+// ModelFor returns the timing of a target, which must be fully described.
 func ModelFor(t *target.Target) *Model {
-	switch t.SM {
-	case 80:
-		return models[0]()
-	case 90:
-		return models[2]()
+	if t.Timing == 0 || t.Timing >= target.NumTimings {
+		panic(t.Validate())
 	}
-	return models[1]()
+	cached := &models[t.Timing]
+	cached.once.Do(func() { cached.model = newModel(t.Timing) })
+	return cached.model
 }
 
-func newModel(sm int) *Model {
-	m := &Model{sm: sm, classes: classTimings(sm)}
-	m.Least.fill(sm)
-	if sm == 86 {
+func newModel(gpu target.Timing) *Model {
+	m := &Model{gpu: gpu, classes: classTimings(gpu)}
+	m.Least.fill(gpu)
+	if gpu == target.TimingSM86 {
 		m.Least.joinWideHalves()
 	}
 	m.Cautious = m.Least
 	m.Cautious.joinWideHalves()
-	m.Cautious.addMargins(sm)
-	m.Least.undercut(sm)
+	m.Cautious.addMargins(gpu)
+	m.Least.undercut(gpu)
 	m.Cautious.complete()
 	m.Least.complete()
 	return m
@@ -143,7 +142,7 @@ func (m *Model) Timing(op Op, mods Mods) Timing {
 	case CALL, BRX, ARRIVES, SYNCSArrive, SYNCSExch, SYNCSInval:
 		t.r, t.ur = stageUnknown, stageUnknown
 	}
-	if op == PLOP3 && m.sm == 90 {
+	if op == PLOP3 && m.gpu == target.TimingSM90 {
 		t.p = stagePLogic
 	}
 	return t
@@ -176,7 +175,7 @@ func (m *Model) likelyTiming(op Op, mods Mods) Timing {
 			t.Queue, t.Latency = QueueOther, sharedLatency
 		}
 	case ClassNone:
-		if op == YIELD && m.sm == 90 {
+		if op == YIELD && m.gpu == target.TimingSM90 {
 			t.LeastStall = 5
 		}
 	case ClassMMASmall:
@@ -202,7 +201,7 @@ func (m *Model) likelyTiming(op Op, mods Mods) Timing {
 			t.Queue = QueueToUniform
 		}
 	case ClassBarrier:
-		if m.sm == 90 {
+		if m.gpu == target.TimingSM90 {
 			t.Spacing = 8 // ptxas puts no two barriers closer there
 		}
 	case ClassBranch:
@@ -229,7 +228,7 @@ func (m *Model) LeastTiming(op Op, mods Mods) Timing {
 	switch {
 	case t.Queue == QueueGlobal && !isLoad:
 		t.Overwriters = 1 << QueueShared
-	case t.Queue == QueueGlobal && m.sm == 90:
+	case t.Queue == QueueGlobal && m.gpu == target.TimingSM90:
 		t.Overwriters = 1 << QueueGlobal
 	case t.Queue.WritesInOrder() && op != SYNCSExch:
 		t.Overwriters = 1 << t.Queue
@@ -240,7 +239,7 @@ func (m *Model) LeastTiming(op Op, mods Mods) Timing {
 // wideConversion times a conversion from or to 64 bits, which the FP64 unit does where that is slow.
 func (m *Model) wideConversion(t *Timing) {
 	t.Latency += 10
-	if m.sm == 86 {
+	if m.gpu == target.TimingSM86 {
 		fp64 := &m.classes[ClassFP64]
 		t.Pipe, t.Queue, t.Interval, t.Latency = PipeFP64, QueueFP64, fp64.Interval, fp64.Latency
 	}
@@ -286,7 +285,7 @@ func (m *Model) DemandedStall(op Op) uint8 {
 	case DEPBAR:
 		return 4
 	case BREAK, WARPSYNC, YIELD, NANOSLEEP, BMOV, BMOVToB:
-		if m.sm == 90 {
+		if m.gpu == target.TimingSM90 {
 			return 5
 		}
 	}
@@ -298,7 +297,7 @@ func (m *Model) FlushLoads(op Op) int {
 	switch {
 	case op == LDGSTS:
 		return 3
-	case op == ARRIVES && m.sm < 90, op == MEMBAR:
+	case op == ARRIVES && m.gpu != target.TimingSM90, op == MEMBAR:
 		return 4
 	}
 	return 0

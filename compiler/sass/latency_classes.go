@@ -1,5 +1,7 @@
 package sass
 
+import "github.com/rules-cubin/rules_cubin/compiler/target"
+
 // Typical latencies of memory, in cycles. A global load is taken to hit L2, and a local one L1.
 const (
 	globalLatency = 260
@@ -8,7 +10,7 @@ const (
 )
 
 // classTimings gives each class its costs, and the stages at which it touches each register file.
-func classTimings(sm int) [NumClasses]Timing {
+func classTimings(gpu target.Timing) [NumClasses]Timing {
 	fixed := func(pipe Pipe, interval uint8, latency uint16, r, p Stage) Timing {
 		return Timing{
 			Pipe: pipe, Interval: interval, Spacing: interval, Latency: latency, LeastStall: 1,
@@ -81,19 +83,19 @@ func classTimings(sm int) [NumClasses]Timing {
 	c[ClassDMMA].Queue = QueueDMMA
 	c[ClassFP64].ur = stageURLate
 
-	switch sm {
-	case 80:
+	switch gpu {
+	case target.TimingSM80:
 		c[ClassFMA].Interval, c[ClassFMA].Spacing = 2, 2
 		c[ClassIMAD].Pipe, c[ClassIMADWide].Pipe = PipeFMA, PipeFMA
 		c[ClassMMASmall].Interval, c[ClassMMAMedium].Interval, c[ClassMMALarge].Interval = 4, 4, 8
 		// An sm_80 cubin also loads on sm_86, so it needs scoreboards for FP64 as well.
 		c[ClassFP64].Queue, c[ClassFP64].Latency = QueueFP64, 12
-	case 86:
+	case target.TimingSM86:
 		// An SM has two FP64 lanes. Such instructions keep their distances and need scoreboards too.
 		double, matrix := &c[ClassFP64], &c[ClassDMMA]
 		double.Queue, double.Interval, double.Latency = QueueFP64, 64, 48
 		matrix.Pipe, matrix.Interval, matrix.Latency = PipeFP64, 255, 160
-	case 90:
+	case target.TimingSM90:
 		c[ClassFP64].Interval, c[ClassFP64].Spacing = 2, 2
 		c[ClassMMASmall].Interval, c[ClassMMAMedium].Interval, c[ClassMMALarge].Interval = 4, 4, 6
 		c[ClassMMALarge].Spacing = 6

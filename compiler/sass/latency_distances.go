@@ -1,6 +1,10 @@
 package sass
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/rules-cubin/rules_cubin/compiler/target"
+)
 
 // The hardware does not interlock registers, so code must keep a distance between two touches of one.
 // The distance depends on the pipeline stage of each touch, and the tables here give it for each pair:
@@ -120,12 +124,12 @@ func stages(first, last Stage) (list []Stage) {
 }
 
 // fill enters the figures that NVIDIA gave Mesa for Ampere and Ada, and then ptxas's where Mesa has none.
-func (d *Distances) fill(sm int) {
+func (d *Distances) fill(gpu target.Timing) {
 	d.fillGeneral()
 	d.fillPredicates()
 	d.fillUniform()
 	d.RAW[stagePHalf][stagePHalf] = 5
-	if sm == 90 {
+	if gpu == target.TimingSM90 {
 		d.fillHopper()
 	}
 }
@@ -250,7 +254,7 @@ func (d *Distances) joinWideHalves() {
 }
 
 // addMargins raises the distances where ptxas leaves more than is known to be needed.
-func (d *Distances) addMargins(sm int) {
+func (d *Distances) addMargins(gpu target.Timing) {
 	// IMAD.HI writes its result as early as IMAD.WIDE writes the low word.
 	for s := range NumStages {
 		d.WAW[s][stageWideHigh] = d.WAW[s][stageWideLow]
@@ -271,7 +275,7 @@ func (d *Distances) addMargins(sm int) {
 	sharePipe(stageHalfToSingle, stageFMA)
 	d.WAR.column(stageWideLow, row{4, 4}, stageHalfToSingle)
 	d.RAW[stageALU][stageLate] = 6 // ptxas leaves 4 too, but in the corpus never between SEL and I2F
-	if sm == 90 {
+	if gpu == target.TimingSM90 {
 		for _, t := range [...]*stageTable{&d.RAW, &d.WAW, &d.WAR} {
 			t.copyStage(stagePALU, stagePLogic)
 		}
@@ -286,12 +290,12 @@ func (d *Distances) addMargins(sm int) {
 }
 
 // undercut lowers the distances that ptxas was seen to undercut. docs/verifier.md lists the cases.
-func (d *Distances) undercut(sm int) {
+func (d *Distances) undercut(gpu target.Timing) {
 	general := stages(stageALU, stageR2UR)
 	d.RAW.column(stageDMMA, row{1}, general...)
 	d.WAW.column(stageDMMA, row{1}, general...)
 	d.UnguardedWAW[stagePALU][stagePHalf] = 8
-	if sm != 90 {
+	if gpu != target.TimingSM90 {
 		return
 	}
 	for earlier := stageALU; earlier < stageDMMA; earlier++ {

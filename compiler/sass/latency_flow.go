@@ -5,9 +5,9 @@ package sass
 func (in *Inst) FallsThrough() bool {
 	switch in.Op {
 	case BRA:
-		return in.Guarded() || in.Mods.Mode() != 0 || mayBeFalse(in.Args[1])
+		return in.Guarded() || in.Mods.Mode() != 0 || mayBeFalse(in.Args[BRAIf])
 	case EXIT:
-		return in.Guarded() || mayBeFalse(in.Args[0])
+		return in.Guarded() || mayBeFalse(in.Args[EXITIf])
 	case BRX, BRXU, CALL, RET:
 		return in.Guarded()
 	}
