@@ -14,7 +14,7 @@ import (
 )
 
 // Version is the release of cubinc.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // versionLine ends as the tools that drive ptxas expect, since they choose a PTX version from it.
 const versionLine = "cubinc " + Version + ", compatible with ptxas release 13.0, V13.0.88"
