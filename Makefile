@@ -23,13 +23,14 @@ build:
 test: test-go test-bazel
 
 ci:
+	$(MAKE) precedent ARGS='--max-bytes 1000000'
 ifeq ($(wildcard $(RULES_CUBIN_CORPUS)),)
 	$(MAKE) lint test
 	@echo 'Left out: the tests tagged corpus, on real kernels. RULES_CUBIN_CORPUS names no folder: $(RULES_CUBIN_CORPUS)'
 else
 	$(MAKE) lint test TAGS=corpus
 endif
-	@echo 'Left out: the tests tagged exhaustive, make test-gpu and make precedent.'
+	@echo 'Left out: the tests tagged exhaustive, make test-gpu, and the precedent of modules over 1 MB.'
 
 test-go:
 	$(WITH_TOOLS) cuda,clang,triton go test -tags 'nvidia dropin $(TAGS)' ./...
@@ -96,4 +97,4 @@ bench-scaling:
 	go run ./toolchain/cmd/bench scaling $(ARGS)
 
 precedent: build
-	$(WITH_TOOLS) cuda go run ./toolchain/dev/cmd/precedent $(ARGS)
+	$(WITH_TOOLS) cuda go run ./toolchain/dev/cmd/precedent --corpus '$(RULES_CUBIN_CORPUS)' $(ARGS)
