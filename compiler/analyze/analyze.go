@@ -117,7 +117,8 @@ func Module(m *cubin.Module, options Options) (*Report, error) {
 	var names []string
 	for i := range m.Kernels {
 		k := &m.Kernels[i]
-		if names = append(names, k.Name); options.Kernel != "" && k.Name != options.Kernel {
+		names = append(names, k.Name)
+		if options.Kernel != "" && k.Name != options.Kernel {
 			continue
 		}
 		p, err := load(m.Target, k)
@@ -147,7 +148,8 @@ func blockThreads(k *cubin.Kernel, given int) int {
 
 func (p *program) analyze(options Options, files []string) Kernel {
 	k := p.kernel
-	threads, shared := blockThreads(k, options.BlockThreads), k.SharedSize+options.DynamicShared
+	threads := blockThreads(k, options.BlockThreads)
+	shared := k.SharedSize + options.DynamicShared
 	o := p.target.Occupancy(k.Registers, threads, shared)
 	warps := warpsPerScheduler(o)
 	result := Kernel{

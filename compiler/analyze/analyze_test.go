@@ -146,7 +146,9 @@ const hostileName = "<script>document.title='ran'</script><img src=x>\x1b[2J"
 
 func hostileReport(t *testing.T) *analyze.Report {
 	m := loopOf(t, pointerChase)
-	m.Kernels[0].Name, m.Kernels[0].Lines, m.Files = hostileName, []cubin.Line{{Offset: 0x10, Line: 7}}, []string{"<b>my file.cu"}
+	m.Kernels[0].Name = hostileName
+	m.Kernels[0].Lines = []cubin.Line{{Offset: 0x10, Line: 7}}
+	m.Files = []string{"<b>my file.cu"}
 	return report(t, m, analyze.Options{})
 }
 

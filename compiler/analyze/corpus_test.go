@@ -48,7 +48,8 @@ func TestModelPicksTheFasterBuild(t *testing.T) {
 		}
 		modelled := modelledCycles(t, row[0], "-O1") / modelledCycles(t, row[0], "-O3")
 		t.Logf("%-30s -O1 over -O3: measured %.2f, modelled %.2f", row[0], measured, modelled)
-		if total++; (modelled > 1) == (measured > 1) {
+		total++
+		if (modelled > 1) == (measured > 1) {
 			right++
 		}
 	}

@@ -63,7 +63,8 @@ func (p *program) leadsTo(from, to int32) bool {
 	for b, furthest := from, from; b < to && b <= furthest; b++ {
 		for _, e := range p.graph.Edges(b) {
 			if reached[b-from] && isForward(b, e, to) {
-				reached[e.To-from], furthest = true, max(furthest, e.To)
+				reached[e.To-from] = true
+				furthest = max(furthest, e.To)
 			}
 		}
 	}
@@ -100,7 +101,8 @@ func (p *program) mainPath(first, last int32, toLast bool) []int32 {
 				c = choice{n.score, e.To, n.arrives}
 			}
 		}
-		if c.score += block.End - block.Start; end.Op == sass.CALL {
+		c.score += block.End - block.Start
+		if end.Op == sass.CALL {
 			c.score -= callPenalty
 		}
 		best[b-first] = c

@@ -19,7 +19,8 @@ func (p *program) region(path []int32, repeats bool, warps float64) Region {
 	if len(path) == 0 {
 		return r
 	}
-	r.Start, r.End = int(path[0])*sass.InstBytes, int(path[len(path)-1])*sass.InstBytes
+	r.Start = int(path[0]) * sass.InstBytes
+	r.End = int(path[len(path)-1]) * sass.InstBytes
 	turns := 1
 	if repeats {
 		turns = steadyTurn
@@ -34,7 +35,8 @@ func (p *program) region(path []int32, repeats bool, warps float64) Region {
 				w.stall += takenBranchCycles
 			}
 			wait, cause, done := w.issue(p, i)
-			if previous = i; wait == 0 {
+			previous = i
+			if wait == 0 {
 				cause = ""
 			}
 			r.Timeline[k] = Step{
@@ -45,16 +47,19 @@ func (p *program) region(path []int32, repeats bool, warps float64) Region {
 	}
 	d := demand{latency: w.now + 1 - origin}
 	for _, i := range path {
-		if d.add(p, i, 1); p.conflicts[i] {
+		d.add(p, i, 1)
+		if p.conflicts[i] {
 			r.BankConflicts++
 		}
 	}
 	r.Latency, r.Cycles = int(d.latency), math.Round(10*d.cycles(warps))/10
 	r.sumUp(&d)
 	p.findChain(&r, path, min(turns, 2))
-	r.Bottleneck.Cause, r.Bottleneck.Pipe = CausePipe, r.Pressure[0].Pipe
+	r.Bottleneck.Cause = CausePipe
+	r.Bottleneck.Pipe = r.Pressure[0].Pipe
 	if d.latency/warps > float64(r.Pressure[0].Cycles) && len(r.Waits) > 0 && r.Waits[0].Cause != CausePipe {
-		r.Bottleneck.Cause, r.Bottleneck.Pipe = r.Waits[0].Cause, ""
+		r.Bottleneck.Cause = r.Waits[0].Cause
+		r.Bottleneck.Pipe = ""
 	}
 	return r
 }
@@ -119,8 +124,10 @@ func (p *program) findChain(r *Region, path []int32, turns int) {
 		r.Timeline[k-start].Critical = true
 	}
 	slices.Reverse(b.Chain)
-	if b.ChainCycles = links[end].depth; k >= 0 {
-		b.ChainCycles, b.Carried = b.ChainCycles-links[k].depth, r.Timeline[k].Critical
+	b.ChainCycles = links[end].depth
+	if k >= 0 {
+		b.ChainCycles = b.ChainCycles - links[k].depth
+		b.Carried = r.Timeline[k].Critical
 	}
 }
 

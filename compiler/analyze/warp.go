@@ -39,7 +39,8 @@ func load(t *target.Target, k *cubin.Kernel) (*program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 	}
-	p.timings, p.conflicts = make([]sass.Timing, len(insts)), make([]bool, len(insts))
+	p.timings = make([]sass.Timing, len(insts))
+	p.conflicts = make([]bool, len(insts))
 	var cached [sass.PortC + 1][2]sass.Operand
 	for i := range insts {
 		p.timings[i] = p.model.Timing(insts[i].Op, insts[i].Mods)
@@ -65,7 +66,8 @@ func conflicts(in *sass.Inst, cached *[sass.PortC + 1][2]sass.Operand) bool {
 		if r != *entry && r != read[sass.PortA] && r != read[sass.PortB] {
 			banks[a.Value%2]++
 		}
-		if read[port], *entry = r, (sass.Operand{}); in.Reuse&port.Reuse() != 0 {
+		read[port], *entry = r, (sass.Operand{})
+		if in.Reuse&port.Reuse() != 0 {
 			*entry = r
 		}
 	}
@@ -113,11 +115,14 @@ func (w *warp) issue(p *program, i int32) (wait float64, cause Cause, done float
 	in, timing := &p.insts[i], &p.timings[i]
 	at, cause := w.now+w.stall, w.cause
 	if free := w.pipes[timing.Pipe]; !timing.Variable() && free >= at {
-		at, cause = free, CausePipe
+		at = free
+		cause = CausePipe
 	}
 	await := func(b *board, outstanding uint32) {
 		if done := b.done[min(outstanding, tracked-1)]; done > at {
-			if at, cause = done, CauseRegister; b.memory {
+			at = done
+			cause = CauseRegister
+			if b.memory {
 				cause = CauseMemory
 			}
 		}
@@ -131,7 +136,8 @@ func (w *warp) issue(p *program, i int32) (wait float64, cause Cause, done float
 	}
 
 	start := max(at, w.pipes[timing.Pipe]) // a variable-latency instruction waits in its queue
-	w.pipes[timing.Pipe], done = start+interval(in, timing), start+float64(timing.Latency)
+	w.pipes[timing.Pipe] = start + interval(in, timing)
+	done = start + float64(timing.Latency)
 	memory := timing.Pipe == sass.PipeMemory || timing.Class == sass.ClassConstant
 	if n := in.WriteSB.Index(); n >= 0 && n < len(w.boards) {
 		w.boards[n].raise(done, memory)
@@ -141,14 +147,18 @@ func (w *warp) issue(p *program, i int32) (wait float64, cause Cause, done float
 	}
 
 	wait = max(at-w.now-1, 0)
-	w.now, w.stall, w.cause = at, float64(max(in.Stall, 1)), CauseRegister
+	w.now = at
+	w.stall = float64(max(in.Stall, 1))
+	w.cause = CauseRegister
 	switch {
 	case p.conflicts[i]:
 		w.stall = max(w.stall, 1+bankCycles)
 	case timing.Class == sass.ClassBarrier:
-		w.stall, w.cause = w.stall+barrierCycles, CauseControl
+		w.stall = w.stall + barrierCycles
+		w.cause = CauseControl
 	case in.Op == sass.MEMBAR:
-		w.stall, w.cause = w.stall+fenceCycles, CauseMemory
+		w.stall = w.stall + fenceCycles
+		w.cause = CauseMemory
 	case timing.Pipe == sass.PipeBranch:
 		w.cause = CauseControl
 	case timing.Variable():

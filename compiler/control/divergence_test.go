@@ -98,7 +98,9 @@ func TestOnlyTheSlowPathWaitsForLoads(t *testing.T) {
 		WARPSYNC R8;
 		SHFL.IDX PT, R9, R6, R7, R10;
 		RET.REL.NODEC R20 0x0;`)
-	load, call, ret := insts[0].WriteSB.Mask(), find(insts, sass.CALL), find(insts, sass.RET)
+	load := insts[0].WriteSB.Mask()
+	call := find(insts, sass.CALL)
+	ret := find(insts, sass.RET)
 	if _, waits := cyclesAndWaits(insts, 0, 4); waits&load != 0 || insts[call].Wait&load == 0 {
 		t.Errorf("the fast path waits for %b, the call for %b, and the load sets %b", waits, insts[call].Wait, load)
 	}

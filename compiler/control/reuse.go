@@ -2,50 +2,77 @@ package control
 
 import "github.com/rules-cubin/rules_cubin/compiler/sass"
 
-// portRead is the last read through a port from one of the two register banks.
+// An arithmetic instruction reads its general sources through three ports, from two banks of registers:
+// the even ones and the odd ones. Each port has a cache with one entry for each bank. A reuse flag
+// keeps a source there, and the port's next read from that bank takes it if it is the same register.
+// That spares a read of the register file, and any conflict in the bank.
+//
+//	FFMA R10, R0.reuse, R1.reuse, R10
+//	FFMA R11, R0.reuse, R2, R11          R2 is in the other bank, so R1 stays cached
+//	FFMA R12, R0, R1, R12
+//
+// One pass remembers the last read of each port from each bank, and flags it when the next turns
+// out to be the same. The cache does not see writes, so the invariant is that nothing writes the
+// register from the flagged read until the next. Nor may a label, a branch or a yield lie in between.
+
+// portRead is a read through a port.
 type portRead struct {
 	end   int32 // one past the instruction, or 0 for none
 	first sass.Reg
 	slot  int8
 }
 
-// setReuse keeps a source in its port's cache if the port's next read from that register bank is of
-// the same register. That spares a read of the register file, and any conflict in the bank.
+// lastWrites holds, for each register, one past the last instruction that wrote it.
+type lastWrites [sass.NumRegs]int32
+
 func (c *Controller) setReuse() {
-	var last [sass.PortC + 1][2]portRead
-	var written [sass.NumRegs]int32 // one past the last instruction that wrote each
-	var unbroken int32              // the cache holds from this instruction on
+	var last [sass.PortC + 1][sass.NumBanks]portRead
+	var written lastWrites
+	var unbroken int32 // the cache holds from this instruction on
 	for i := range int32(len(c.insts)) {
 		in, n := &c.insts[i], &c.nodes[i]
-		if n.flags&labelled != 0 || n.flushes > 0 {
+		if n.is(labelled) || n.flushes > 0 {
 			unbroken = i
 		}
 		slots := in.Op.Info().Slots
 		for _, t := range c.touchesOf(i) {
 			if t.Write {
 				written[t.Reg] = i + 1
-			} else if t.Reg < sass.ZeroReg && uint32(t.Reg) == in.Args[t.Slot].Value {
-				port := slots[t.Slot].Port
-				read, now := &last[port][t.Reg%2], portRead{i + 1, t.Reg, t.Slot}
-				if read.first == t.Reg && read.end > unbroken && port != sass.NoPort && c.canReuse(*read, now, port, &written) {
-					c.insts[read.end-1].Reuse |= port.Reuse()
-				}
-				*read = now
+				continue
 			}
+			startsGeneralSource := t.Reg < sass.ZeroReg && uint32(t.Reg) == in.Args[t.Slot].Value
+			if !startsGeneralSource {
+				continue
+			}
+			port := slots[t.Slot].Port
+			before := &last[port][t.Reg%sass.NumBanks]
+			now := portRead{i + 1, t.Reg, t.Slot}
+			repeats := port != sass.NoPort && before.first == t.Reg && before.end > unbroken
+			if repeats && c.canReuse(*before, now, port, &written) {
+				c.insts[before.end-1].Reuse |= port.Reuse()
+			}
+			*before = now
 		}
-		// The cache does not outlast a switch to another warp.
-		if in.Yields() || n.gap > 0 || n.flags&kept != 0 || n.timing.Pipe == sass.PipeBranch || n.timing.Pipe == sass.PipeNone {
+		if endsReuse(in, n) {
 			unbroken = i + 1
 		}
 	}
 }
 
-func (c *Controller) canReuse(earlier, later portRead, port sass.Port, written *[sass.NumRegs]int32) bool {
+// endsReuse reports whether the cache cannot be relied on after an instruction. It does not outlast
+// a switch to another warp, which padding also allows.
+func endsReuse(in *sass.Inst, n *node) bool {
+	return in.Yields() || n.gap > 0 || n.is(kept) || n.timing.Pipe == sass.PipeBranch || n.timing.Pipe == sass.PipeNone
+}
+
+// sharesCache reports whether a pipe is known to share operands with others.
+func sharesCache(p sass.Pipe) bool { return p != sass.PipeTensor && p != sass.PipeFP64 }
+
+func (c *Controller) canReuse(earlier, later portRead, port sass.Port, written *lastWrites) bool {
 	a, b := &c.insts[earlier.end-1], &c.insts[later.end-1]
 	from, to := &c.nodes[earlier.end-1].timing, &c.nodes[later.end-1].timing
-	// The tensor and FP64 pipes are not known to share operands with the others.
-	apart := func(t *sass.Timing) bool { return t.Pipe == sass.PipeTensor || t.Pipe == sass.PipeFP64 }
-	if !from.Reuses() || !to.Reuses() || from.Pipe != to.Pipe && (apart(from) || apart(to)) {
+	sameCache := from.Pipe == to.Pipe || sharesCache(from.Pipe) && sharesCache(to.Pipe)
+	if !sameCache || !from.Reuses() || !to.Reuses() {
 		return false
 	}
 	width := a.Op.Info().Width(a.Mods, int(earlier.slot))

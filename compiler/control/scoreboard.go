@@ -1,14 +1,33 @@
 package control
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
-	"github.com/rules-cubin/rules_cubin/compiler/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// boardState serves the choice of scoreboards. A wait is for everything on its scoreboard, so each
-// claim takes the one on which it delays other waits least, and is least delayed itself.
+// A warp has six scoreboards, and often more than six claims at once. A scoreboard is a counter,
+// and a wait lasts until it is zero. So any claims may share one, but the wait for one of them is
+// then a wait for all:
+//
+//	LDG.E R4, [R2.64]   write=5
+//	LDS R6, [R0]        write=0     with write=5, the FADD would wait for global memory
+//	FADD R7, R7, R6     wait=0
+//	FMUL R8, R4, R4     wait=5
+//
+// This is like colouring intervals, except that a conflict has a price and is never forbidden. The
+// method is greedy, by priority. The claims of inner loops choose first. At each depth slow results
+// come first, then other results, then sources. Each takes the scoreboard with the least sum of
+//
+//   - the delay that it causes: how much later it is done than the next wait there would be met, and
+//   - the delay that it suffers: how much later than itself the claims already there are done.
+//
+// In a loop, both also look at the neighbouring turn, so that a load for the next turn can stay
+// pending across the branch back. Slow results prefer the high scoreboards, and the rest the low ones.
+//
+// Nothing here can make the code wrong. waits.go afterwards places the waits for whatever was chosen.
 type boardState struct {
 	reserved uint8 // scoreboards that count asynchronous copies
 	written  uint8 // scoreboards that a person's control codes set
@@ -17,72 +36,85 @@ type boardState struct {
 	loops    []loop
 	claims   []claim
 	links    []link
-	upcoming [sass.NumRegs]link
-	stack    []int32
-	ranks    [numRanks][]int32
+	upcoming [sass.NumRegs]link // the next touches, from where findClaims has reached
+	skips    []int32            // scratch for findPlaces
+	// outlasting holds the claims that have no need in the rest of their loop, until wrapClaims takes them.
+	outlasting []int32
+	ranks      [rankedDepths][numClaimKinds][]int32 // the claims, by depth of loop
 	// setAt and waitAt hold, for each scoreboard, the instructions that set it and wait for it.
 	setAt, waitAt [sass.NumScoreboards]instSet
 	choiceBuffer  [sass.NumScoreboards]uint8
 }
 
+type claimKind int
+
+// The kinds of claim, in the order in which they choose.
 const (
-	// Claims choose in order of rank: inner loops first, and in each slow results, other results, then sources.
-	rankedDepths = 4
-	numRanks     = 3 * rankedDepths
-	slowLatency  = 100
-	// reach bounds, in instructions, every search for a neighbour on a scoreboard.
-	reach = 1024
+	slowResult claimKind = iota
+	otherResult
+	lateSources
+	numClaimKinds
 )
 
-// choices lists the scoreboards that a claim may take, in order of preference.
-func (b *boardState) choices(slow bool) []uint8 {
-	free := allScoreboards &^ (b.reserved | b.written)
-	if free == 0 {
-		free = allScoreboards &^ b.reserved
+func (c *Controller) kindOf(cl *claim) claimKind {
+	switch {
+	case cl.sources:
+		return lateSources
+	case c.nodes[cl.inst].timing.Latency < slowLatency:
+		return otherResult
 	}
-	if free == 0 {
-		free = allScoreboards
-	}
+	return slowResult
+}
+
+// usable returns the scoreboards that claims may take. It is never empty.
+func (b *boardState) usable() uint8 {
+	return cmp.Or(allScoreboards&^(b.reserved|b.written), allScoreboards&^b.reserved, allScoreboards)
+}
+
+func (b *boardState) firstChoice() sass.Scoreboard { return sass.SB(bits.TrailingZeros8(b.usable())) }
+
+// choices lists the scoreboards that a kind of claim may take, in order of preference.
+func (b *boardState) choices(kind claimKind) []uint8 {
 	list := b.choiceBuffer[:0]
-	if rest := free & (free - 1); slow && rest != 0 {
-		free = rest // slow results leave one to the others, whose waits they would ruin
-	}
-	for free != 0 {
-		board := uint8(bits.TrailingZeros8(free))
-		if slow {
-			board = uint8(bits.Len8(free) - 1)
+	usable := b.usable()
+	for board := range uint8(sass.NumScoreboards) {
+		if usable>>board&1 != 0 {
+			list = append(list, board)
 		}
-		list, free = append(list, board), free&^(1<<board)
+	}
+	if kind == slowResult && len(list) > 1 {
+		list = list[1:] // slow results leave one to the others, whose waits they would ruin
+		slices.Reverse(list)
 	}
 	return list
 }
 
 func (c *Controller) assignScoreboards() {
 	b := &c.boards
-	c.findLoops()
+	c.findPlaces()
 	c.estimateCycles()
 	c.findClaims()
 	for board := range b.setAt {
-		b.setAt[board] = ir.Zeroed(b.setAt[board], len(c.insts)/64+1)
-		b.waitAt[board] = ir.Zeroed(b.waitAt[board], len(c.insts)/64+1)
+		b.setAt[board].reset(len(c.insts))
+		b.waitAt[board].reset(len(c.insts))
 	}
-	for rank := range b.ranks {
-		b.ranks[rank] = b.ranks[rank][:0]
-	}
-	for k := int32(len(b.claims)) - 1; k >= 0; k-- {
-		cl := &b.claims[k]
-		rank := 3 * (rankedDepths - 1 - min(b.loops[b.places[cl.inst].loop].depth, rankedDepths-1))
-		if cl.sources {
-			rank += 2
-		} else if c.nodes[cl.inst].timing.Latency < slowLatency {
-			rank++
+	for depth := range b.ranks {
+		for kind, claims := range &b.ranks[depth] {
+			b.ranks[depth][kind] = claims[:0]
 		}
-		b.ranks[rank] = append(b.ranks[rank], k)
 	}
-	for rank, claims := range &b.ranks {
-		choices := b.choices(rank%3 == 0)
-		for _, k := range claims {
-			c.assign(&b.claims[k], choices)
+	for k := int32(len(b.claims)) - 1; k >= 0; k-- { // which is the order of the layout
+		cl := &b.claims[k]
+		depth := min(b.loops[b.places[cl.inst].loop].depth, rankedDepths-1)
+		rank := &b.ranks[depth][c.kindOf(cl)]
+		*rank = append(*rank, k)
+	}
+	for depth := rankedDepths - 1; depth >= 0; depth-- {
+		for kind := range numClaimKinds {
+			choices := b.choices(kind)
+			for _, k := range b.ranks[depth][kind] {
+				c.assign(&b.claims[k], choices)
+			}
 		}
 	}
 }
@@ -90,12 +122,13 @@ func (c *Controller) assignScoreboards() {
 func (c *Controller) assign(cl *claim, choices []uint8) {
 	b, in := &c.boards, &c.insts[cl.inst]
 	if cl.sources && in.WriteSB != sass.NoScoreboard && cl.needs[0] == none && cl.again == none {
-		return
+		return // the result's scoreboard covers the sources, and no overwrite is in sight
 	}
 	board, delay := c.cheapest(cl, choices)
 	// A wait inside a loop is met on every turn. If that holds up the loop's own work, wait before it.
-	if entry := c.loopEntry(cl); delay > 0 && entry > cl.inst && c.nodes[entry].flags&stops == 0 {
-		cl.needs[0], cl.nNeeds = entry, 1
+	if entry := c.loopEntry(cl); delay > 0 && entry > cl.inst && !c.nodes[entry].is(stops) {
+		cl.needs[0] = entry
+		cl.numNeeds = 1
 		b.places[entry].ready = max(b.places[entry].ready, cl.done)
 		board, _ = c.cheapest(cl, choices)
 		c.insts[entry].Wait |= 1 << board
@@ -106,7 +139,7 @@ func (c *Controller) assign(cl *claim, choices []uint8) {
 		in.WriteSB = sass.SB(int(board))
 	}
 	b.setAt[board].add(cl.inst)
-	for _, need := range cl.needs[:cl.nNeeds] {
+	for _, need := range cl.needs[:cl.numNeeds] {
 		b.waitAt[board].add(need)
 	}
 	if cl.again != none {
@@ -119,41 +152,39 @@ func (c *Controller) assign(cl *claim, choices []uint8) {
 func (c *Controller) loopEntry(cl *claim) int32 {
 	b := &c.boards
 	entry := int32(-1)
-	if cl.nNeeds > 0 {
+	if cl.numNeeds > 0 {
 		l := &b.loops[b.places[cl.needs[0]].loop]
-		for range rankedDepths {
+		for range maxLoopsLeft {
 			if l.head > cl.inst {
-				entry, l = l.head-1, &b.loops[l.parent]
+				entry = l.head - 1
+				l = &b.loops[l.parent]
 			}
 		}
 	}
 	return entry
 }
 
+// cheapest returns the first choice whose delay is tolerable, or else the one with the least, and that delay.
 func (c *Controller) cheapest(cl *claim, choices []uint8) (best uint8, least int32) {
-	// A small delay is worth a scoreboard kept free.
-	tolerance := int32(c.nodes[cl.inst].timing.Latency) / 32
+	tolerance := int32(c.nodes[cl.inst].timing.Latency) / toleratedShare
 	least = none
 	for _, board := range choices {
 		delay := c.delayCaused(cl, board)
-		for _, need := range cl.needs[:cl.nNeeds] {
+		for _, need := range cl.needs[:cl.numNeeds] {
 			delay += c.delaySuffered(need, max(cl.done, c.boards.places[need].ready), board)
 		}
 		if cl.again != none {
 			delay += c.delaySuffered(cl.again, c.boards.places[cl.again].ready, board)
 		}
 		if delay < least {
-			if best, least = board, delay; delay <= tolerance {
+			best = board
+			least = delay
+			if delay <= tolerance {
 				break
 			}
 		}
 	}
 	return best, least
-}
-
-// period returns the cycles of one turn of a loop.
-func (c *Controller) period(l *loop) int32 {
-	return c.boards.places[l.end].cycle + int32(c.nodes[l.end].gap) - c.boards.places[l.head].cycle
 }
 
 // delayCaused returns how long the claim would hold up the next wait for the scoreboard.
@@ -166,7 +197,9 @@ func (c *Controller) delayCaused(cl *claim, board uint8) (delay int32) {
 		delay = cl.done - b.places[wait].ready
 	}
 	if inner != 0 && min(wait, cl.needs[0]) > l.end {
-		if wait = b.waitAt[board].first(l.head, min(cl.again, cl.inst+1)); wait != none {
+		// It is still pending at the branch back, so the next wait may be in the next turn.
+		wait = b.waitAt[board].first(l.head, min(cl.again, cl.inst+1))
+		if wait != none {
 			delay = max(delay, cl.done-c.period(l)-b.places[wait].ready)
 		}
 	}
@@ -182,7 +215,8 @@ func (c *Controller) delaySuffered(need, ready int32, board uint8) int32 {
 	if inner := b.places[need].loop; inner != 0 && wait < b.loops[inner].head {
 		l := &b.loops[inner]
 		wait = b.waitAt[board].last(need, l.end+1)
-		// On later turns the instruction has only itself to wait for.
+		// No wait clears the scoreboard between the head and here, so the turn before may have left a claim on it.
+		// That is compared with the typical cycle, since slow results from before the loop are long done.
 		late := c.latest(max(wait, need), l.end+1, board) - c.period(l) - b.places[need].cycle
 		return max(done-ready, late, 0)
 	}
@@ -191,10 +225,10 @@ func (c *Controller) delaySuffered(need, ready int32, board uint8) int32 {
 
 // latest returns when the last few claims that set the scoreboard in [from, to) are done.
 func (c *Controller) latest(from, to int32, board uint8) (done int32) {
-	const patience = 4
 	b := &c.boards
-	for range patience {
-		if to = b.setAt[board].last(from, to); to < 0 {
+	for range maxSetters {
+		to = b.setAt[board].last(from, to)
+		if to < 0 {
 			break
 		}
 		if c.insts[to].WriteSB == sass.SB(int(board)) {
@@ -204,37 +238,4 @@ func (c *Controller) latest(from, to int32, board uint8) (done int32) {
 		}
 	}
 	return done
-}
-
-// instSet is a set of instruction indices.
-type instSet []uint64
-
-func (s instSet) add(i int32) { s[i>>6] |= 1 << (i & 63) }
-
-// first returns the lowest member in [from, to) that is within reach of from, or none.
-func (s instSet) first(from, to int32) int32 {
-	to = min(to, from+reach)
-	for i := from; i < to; i = i&^63 + 64 {
-		if word := s[i>>6] >> (i & 63); word != 0 {
-			if i += int32(bits.TrailingZeros64(word)); i < to {
-				return i
-			}
-			break
-		}
-	}
-	return none
-}
-
-// last returns the highest member in [from, to) that is within reach of to, or -1.
-func (s instSet) last(from, to int32) int32 {
-	from = max(from, to-reach)
-	for i := to - 1; i >= from; i = i&^63 - 1 {
-		if word := s[i>>6] << (63 - i&63); word != 0 {
-			if i -= int32(bits.LeadingZeros64(word)); i >= from {
-				return i
-			}
-			break
-		}
-	}
-	return -1
 }

@@ -215,7 +215,7 @@ func encodeCommon(in *Inst, guardKind Kind, w *Word) fault {
 }
 
 // Yields reports whether the instruction yields, by request or because its stall makes it.
-func (c Control) Yields() bool { return c.Yield || c.Stall == 0 || c.Stall > maxStallWithoutYld }
+func (c Control) Yields() bool { return c.Yield || c.Stall == 0 || c.Stall > MaxStallWithoutYield }
 
 func explain(t *target.Target, in *Inst, f fault) error {
 	switch f {

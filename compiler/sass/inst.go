@@ -55,6 +55,8 @@ type Control struct {
 const (
 	MaxStall       = 15
 	NumScoreboards = 6
+	// MaxStallWithoutYield is the longest stall that can be encoded without a yield.
+	MaxStallWithoutYield = 11
 )
 
 // CopyScoreboard is the scoreboard on which LDGDEPBAR counts the groups of asynchronous copies, and DEPBAR awaits them.

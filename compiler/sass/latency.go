@@ -140,7 +140,8 @@ func (m *Model) Timing(op Op, mods Mods) Timing {
 	case IMADHi, VABSDIFF, VABSDIFF4, R2P:
 		t.p = stageUnknown
 	case CALL, BRX, ARRIVES, SYNCSArrive, SYNCSExch, SYNCSInval:
-		t.r, t.ur = stageUnknown, stageUnknown
+		t.r = stageUnknown
+		t.ur = stageUnknown
 	}
 	if op == PLOP3 && m.gpu == target.TimingSM90 {
 		t.p = stagePLogic
@@ -157,59 +158,65 @@ func (m *Model) likelyTiming(op Op, mods Mods) Timing {
 		if op == HMNMX2 || op == HSET2 || op == HSETP2 {
 			t.r = stageHalfCompare
 		}
-	case ClassCS2R:
-		if op != LEPC && (op != CS2R || mods.Type() == U32) {
-			t.r = stageALU
-		}
-		if op != CS2R {
-			t.LeastStall = 7
-		}
-		if op == LEPC {
-			t.LeastStall = 10 // ptxas never reads its result sooner before sm_90
-		}
-	case ClassFence:
-		if op == ERRBAR {
-			t.LeastStall = 1
-		}
-		if op == FENCE {
-			t.Queue, t.Latency = QueueOther, sharedLatency
-		}
-	case ClassNone:
-		if op == YIELD && m.gpu == target.TimingSM90 {
-			t.LeastStall = 5
-		}
 	case ClassMMASmall:
 		if op != HMMA {
-			t.r, t.Latency = stageMMATiny, 14
+			t.r = stageMMATiny
+			t.Latency = 14
 		}
 	case ClassXU:
-		if op != POPC && op != FLO && op != BREV && (mods.Bytes() == 8 || mods.From().Bytes() == 8) {
+		countsBits := op == POPC || op == FLO || op == BREV
+		if !countsBits && (mods.Bytes() == 8 || mods.From().Bytes() == 8) {
 			m.wideConversion(&t)
 		}
 	case ClassShared, ClassGlobal:
 		m.memoryAccess(&t, op, mods)
-	case ClassShuffle:
-		if op == MATCH {
-			t.r, t.Queue = stageLate, QueueOther
-		}
-	case ClassS2R:
-		if op == B2R {
-			t.Queue = QueueBarrier
-		}
-	case ClassToUniform:
-		if op == S2UR {
-			t.Queue = QueueToUniform
-		}
+	case ClassCS2R:
+		specialMove(&t, op, mods)
 	case ClassBarrier:
 		if m.gpu == target.TimingSM90 {
 			t.Spacing = 8 // ptxas puts no two barriers closer there
 		}
-	case ClassBranch:
-		if op == BSSY {
-			t.LeastStall = 1
-		}
+	case ClassFence, ClassNone, ClassShuffle, ClassS2R, ClassToUniform, ClassBranch:
+		m.departFromClass(&t, op)
 	}
 	return t
+}
+
+// specialMove times an instruction of ClassCS2R.
+func specialMove(t *Timing, op Op, mods Mods) {
+	switch op {
+	case CS2R:
+		if mods.Type() == U32 {
+			t.r = stageALU
+		}
+	case LEPC:
+		t.LeastStall = 10 // ptxas never reads its result sooner before sm_90
+	default:
+		t.r = stageALU
+		t.LeastStall = 7
+	}
+}
+
+// departFromClass enters what single operations do otherwise than the rest of their class.
+func (m *Model) departFromClass(t *Timing, op Op) {
+	switch op {
+	case ERRBAR, BSSY:
+		t.LeastStall = 1
+	case YIELD:
+		if m.gpu == target.TimingSM90 {
+			t.LeastStall = 5
+		}
+	case FENCE:
+		t.Queue = QueueOther
+		t.Latency = sharedLatency
+	case MATCH:
+		t.r = stageLate
+		t.Queue = QueueOther
+	case B2R:
+		t.Queue = QueueBarrier
+	case S2UR:
+		t.Queue = QueueToUniform
+	}
 }
 
 // readsUniformAtIssue marks the variable-latency operations whose uniform sources ptxas overwrites with
@@ -241,7 +248,10 @@ func (m *Model) wideConversion(t *Timing) {
 	t.Latency += 10
 	if m.gpu == target.TimingSM86 {
 		fp64 := &m.classes[ClassFP64]
-		t.Pipe, t.Queue, t.Interval, t.Latency = PipeFP64, QueueFP64, fp64.Interval, fp64.Latency
+		t.Pipe = PipeFP64
+		t.Queue = QueueFP64
+		t.Interval = fp64.Interval
+		t.Latency = fp64.Latency
 	}
 }
 
@@ -260,7 +270,8 @@ func (m *Model) memoryAccess(t *Timing, op Op, mods Mods) {
 	case SYNCSArrive, SYNCSPhase, SYNCSInval:
 		t.r = stageArrive
 	case QSPC:
-		t.Queue, t.Latency = QueueShared, sharedLatency
+		t.Queue = QueueShared
+		t.Latency = sharedLatency
 	case LDGDEPBAR:
 		t.Interval = 0
 		t.LeastStall = 4 // as ptxas has before another one, or a barrier
@@ -269,7 +280,8 @@ func (m *Model) memoryAccess(t *Timing, op Op, mods Mods) {
 	case ARRIVES:
 		t.LeastStall = 3 // as ptxas has before a fence
 	}
-	if t.Interval *= uint8(words); op == LDS {
+	t.Interval *= uint8(words)
+	if op == LDS {
 		t.Interval = t.Interval/2 + 2 // the lanes of a wide load mostly share addresses, which halves its passes
 	}
 	t.Latency += uint16(2 * (words - 1))
@@ -302,6 +314,13 @@ func (m *Model) FlushLoads(op Op) int {
 	}
 	return 0
 }
+
+// ScoreboardDelay is the distance from an instruction to a wait for its scoreboard. That is raised a
+// cycle after the instruction issues, too late for the next cycle's check.
+const ScoreboardDelay = 2
+
+// NumBanks is the number of banks of general registers. A register's bank is its number modulo that.
+const NumBanks = 2
 
 // BarrierShadow is the distance from a BAR to the next instruction that is not plain arithmetic.
 const BarrierShadow = 6
@@ -343,85 +362,13 @@ func guardStage(file Kind) Stage {
 	return stagePGuard
 }
 
-// Reg numbers the registers of all five files together.
-type Reg uint16
-
-// NumRegs is one more than the last Reg.
-const NumRegs = 352
-
-var (
-	firstReg = [8]Reg{KindR: 0, KindUR: 256, KindP: 320, KindUP: 328, KindB: 336}
-	// endReg follows the last register of each file that can be touched.
-	endReg = [8]Reg{KindR: ZeroReg, KindUR: 256 + ZeroUniformReg, KindP: 320 + TruePred, KindUP: 328 + TruePred}
-)
-
-// RegOf returns the Reg of a register operand.
-func RegOf(o Operand) Reg { return firstReg[o.Kind] + Reg(o.Value) }
-
-// Operand returns the register as an operand.
-func (r Reg) Operand() Operand {
-	file := KindR
-	for _, k := range [...]Kind{KindUR, KindP, KindUP, KindB} {
-		if r >= firstReg[k] {
-			file = k
-		}
-	}
-	return Operand{Kind: file, Value: uint32(r - firstReg[file])}
-}
-
-// Touch is the reading or writing of one register.
-type Touch struct {
-	Reg   Reg
-	Stage Stage
-	Slot  int8 // as in Access
-	Write bool
-	// Late says that it happens at a time that only a scoreboard tells.
-	Late bool
-}
-
-// AppendTouches appends the registers in an instruction's summary, reads first. Registers past the
-// end of their file are left out, as are convergence barriers, which the hardware interlocks.
-func AppendTouches(touches []Touch, t *Timing, s *Summary) []Touch {
-	stages := [8]Stage{KindR: t.r, KindP: t.p, KindUR: t.ur, KindUP: t.up}
-	variable, write := t.Variable(), false
-	for _, accesses := range [...][]Access{s.Reads(), s.Writes()} {
-		for _, a := range accesses {
-			stage, first := stages[a.File%8], firstReg[a.File%8]+Reg(a.First)
-			end := min(first+Reg(a.Count), endReg[a.File%8])
-			if a.Slot == GuardSlot {
-				stage = guardStage(a.File)
-			}
-			late := variable && (write || a.File == KindR || a.File == KindUR && t.lateUniform)
-			for r := first; r < end; r++ {
-				// Filled in place, as copying a struct just built from bytes stalls the processor.
-				touches = append(touches, Touch{})
-				t := &touches[len(touches)-1]
-				t.Reg, t.Stage, t.Slot, t.Write, t.Late = r, stage, a.Slot, write, late
-			}
-			if stage == stageWideHigh && first < end {
-				touches[len(touches)-int(end-first)].Stage = firstWideStage(a.Count, write)
-			}
-		}
-		write = true
-	}
-	return touches
-}
-
-// firstWideStage gives the stage of the first register of an operand of IMAD.WIDE or IMAD.HI.
-func firstWideStage(width uint8, write bool) Stage {
-	switch {
-	case width > 1:
-		return stageWideLow
-	case write:
-		return stageWideHigh
-	}
-	return stageWideFactor
-}
-
 // Reuses reports whether the instruction gains from reuse flags.
 func (t *Timing) Reuses() bool {
-	isArithmetic := t.Pipe >= PipeALU && t.Pipe <= PipeTensor
-	return isArithmetic && !t.Variable() && t.Class != ClassPredicate && t.Class != ClassR2UR
+	switch t.Pipe {
+	case PipeALU, PipeFMA, PipeIMAD, PipeFP16, PipeFP64, PipeTensor:
+		return !t.Variable() && t.Class != ClassPredicate && t.Class != ClassR2UR
+	}
+	return false
 }
 
 // WritesInOrder reports whether the queue's instructions write their results in the order of their issue.

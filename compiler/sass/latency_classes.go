@@ -19,7 +19,8 @@ func classTimings(gpu target.Timing) [NumClasses]Timing {
 	}
 	uniform := func(latency uint16, ur, up Stage) Timing {
 		t := fixed(PipeUniform, 2, latency, stageLate, stagePGuard)
-		t.ur, t.up = ur, up
+		t.ur = ur
+		t.up = up
 		return t
 	}
 	variable := func(pipe Pipe, queue Queue, interval uint8, latency uint16, r Stage) Timing {
@@ -30,12 +31,16 @@ func classTimings(gpu target.Timing) [NumClasses]Timing {
 	}
 	control := func(stall uint8) Timing {
 		t := fixed(PipeBranch, 2, 1, stageBranch, stagePGuard)
-		t.ur, t.up, t.LeastStall, t.Spacing = stageURBranch, stageUPBranch, stall, 0
+		t.ur = stageURBranch
+		t.up = stageUPBranch
+		t.LeastStall = stall
+		t.Spacing = 0
 		return t
 	}
 	tensor := func(interval, spacing uint8, latency uint16, r Stage) Timing {
 		t := fixed(PipeTensor, interval, latency, r, stagePGuard)
-		t.up, t.Spacing = stageUPGuard, spacing
+		t.up = stageUPGuard
+		t.Spacing = spacing
 		return t
 	}
 
@@ -85,22 +90,35 @@ func classTimings(gpu target.Timing) [NumClasses]Timing {
 
 	switch gpu {
 	case target.TimingSM80:
-		c[ClassFMA].Interval, c[ClassFMA].Spacing = 2, 2
+		c[ClassFMA].Interval = 2
+		c[ClassFMA].Spacing = 2
 		c[ClassIMAD].Pipe, c[ClassIMADWide].Pipe = PipeFMA, PipeFMA
-		c[ClassMMASmall].Interval, c[ClassMMAMedium].Interval, c[ClassMMALarge].Interval = 4, 4, 8
+		c[ClassMMASmall].Interval = 4
+		c[ClassMMAMedium].Interval = 4
+		c[ClassMMALarge].Interval = 8
 		// An sm_80 cubin also loads on sm_86, so it needs scoreboards for FP64 as well.
-		c[ClassFP64].Queue, c[ClassFP64].Latency = QueueFP64, 12
+		c[ClassFP64].Queue = QueueFP64
+		c[ClassFP64].Latency = 12
 	case target.TimingSM86:
 		// An SM has two FP64 lanes. Such instructions keep their distances and need scoreboards too.
 		double, matrix := &c[ClassFP64], &c[ClassDMMA]
-		double.Queue, double.Interval, double.Latency = QueueFP64, 64, 48
-		matrix.Pipe, matrix.Interval, matrix.Latency = PipeFP64, 255, 160
+		double.Queue = QueueFP64
+		double.Interval = 64
+		double.Latency = 48
+		matrix.Pipe = PipeFP64
+		matrix.Interval = 255
+		matrix.Latency = 160
 	case target.TimingSM90:
-		c[ClassFP64].Interval, c[ClassFP64].Spacing = 2, 2
-		c[ClassMMASmall].Interval, c[ClassMMAMedium].Interval, c[ClassMMALarge].Interval = 4, 4, 6
+		c[ClassFP64].Interval = 2
+		c[ClassFP64].Spacing = 2
+		c[ClassMMASmall].Interval = 4
+		c[ClassMMAMedium].Interval = 4
+		c[ClassMMALarge].Interval = 6
 		c[ClassMMALarge].Spacing = 6
 		c[ClassR2UR] = uniform(13, stageURFromVector, stageUPALU)
-		c[ClassR2UR].r, c[ClassR2UR].p, c[ClassR2UR].Pipe = stageR2UR, stagePFromVector, PipeALU
+		c[ClassR2UR].r = stageR2UR
+		c[ClassR2UR].p = stagePFromVector
+		c[ClassR2UR].Pipe = PipeALU
 	}
 	for class := range c {
 		c[class].Class = Class(class)

@@ -74,9 +74,9 @@ const (
 // Distances gives the least number of cycles from the issue of one instruction to the issue of a
 // later one that touches the same register. Tables are indexed by the earlier stage, then the later.
 type Distances struct {
-	RAW, WAW, WAR stageTable
+	RAW, WAW, WAR StageTable
 	// UnguardedWAW takes the place of WAW where neither write has a guard.
-	UnguardedWAW stageTable
+	UnguardedWAW StageTable
 	// AfterWrite and AfterRead give the longest distance that follows each stage.
 	AfterWrite, AfterRead [NumStages]uint8
 	// BeforeEscape gives the distance from a write to the first instruction of code that is not known.
@@ -86,13 +86,13 @@ type Distances struct {
 // MaxDistance exceeds every distance.
 const MaxDistance = 40
 
-// A stageTable holds 0 for a pair with no figure, until Distances.complete has run.
-type stageTable [NumStages][NumStages]uint8
+// A StageTable holds a distance for each earlier and later stage. While the model is being built, 0 means no figure.
+type StageTable [NumStages][NumStages]uint8
 
 type row = []uint8
 
 // column sets the distances to each of the later stages, from the earlier ones that start at first.
-func (t *stageTable) column(first Stage, distances row, later ...Stage) {
+func (t *StageTable) column(first Stage, distances row, later ...Stage) {
 	for _, l := range later {
 		for i, d := range distances {
 			t[first+Stage(i)][l] = d
@@ -101,14 +101,14 @@ func (t *stageTable) column(first Stage, distances row, later ...Stage) {
 }
 
 // block sets the distance from each of the earlier stages to each of the later.
-func (t *stageTable) block(earlier []Stage, distance uint8, later ...Stage) {
+func (t *StageTable) block(earlier []Stage, distance uint8, later ...Stage) {
 	for _, e := range earlier {
 		t.column(e, row{distance}, later...)
 	}
 }
 
 // copyStage gives one stage the distances of another, as the earlier and as the later.
-func (t *stageTable) copyStage(from, to Stage) {
+func (t *StageTable) copyStage(from, to Stage) {
 	t[to] = t[from]
 	for earlier := range t {
 		t[earlier][to] = t[earlier][from]
@@ -266,7 +266,7 @@ func (d *Distances) addMargins(gpu target.Timing) {
 
 	// These share a pipe, whose rate may be all that ptxas has in mind.
 	sharePipe := func(a, b Stage) {
-		for _, t := range [...]*stageTable{&d.WAW, &d.WAR} {
+		for _, t := range [...]*StageTable{&d.WAW, &d.WAR} {
 			t[a][b] = max(t[a][b], 2)
 			t[b][a] = max(t[b][a], 2)
 		}
@@ -276,7 +276,7 @@ func (d *Distances) addMargins(gpu target.Timing) {
 	d.WAR.column(stageWideLow, row{4, 4}, stageHalfToSingle)
 	d.RAW[stageALU][stageLate] = 6 // ptxas leaves 4 too, but in the corpus never between SEL and I2F
 	if gpu == target.TimingSM90 {
-		for _, t := range [...]*stageTable{&d.RAW, &d.WAW, &d.WAR} {
+		for _, t := range [...]*StageTable{&d.RAW, &d.WAW, &d.WAR} {
 			t.copyStage(stagePALU, stagePLogic)
 		}
 		d.RAW[stagePLogic][stagePVote] = 18 // ptxas was never seen to leave less
@@ -289,7 +289,7 @@ func (d *Distances) addMargins(gpu target.Timing) {
 	}
 }
 
-// undercut lowers the distances that ptxas was seen to undercut. docs/verifier.md lists the cases.
+// undercut lowers the distances that ptxas was seen to undercut. docs/timing.md lists the cases.
 func (d *Distances) undercut(gpu target.Timing) {
 	general := stages(stageALU, stageR2UR)
 	d.RAW.column(stageDMMA, row{1}, general...)

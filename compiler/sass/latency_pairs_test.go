@@ -94,7 +94,8 @@ func spareGuard(op sass.Op) sass.Operand { return sass.Operand{Kind: guardFile(o
 // withoutRegisters returns the instruction with nothing that another could depend on. If it branches,
 // it does so at times, and to the third instruction.
 func withoutRegisters(in sass.Inst) sass.Inst {
-	in.Control, in.Guard = sass.Control{}, sass.Operand{}
+	in.Control = sass.Control{}
+	in.Guard = sass.Operand{}
 	for i, a := range in.Args {
 		switch {
 		case a.Kind.IsReg():

@@ -54,9 +54,8 @@ const (
 	posWait    = 116
 	posReuse   = 122
 
-	reuseBits          = 3
-	noScoreboardCode   = 7
-	maxStallWithoutYld = 11
+	reuseBits        = 3
+	noScoreboardCode = 7
 )
 
 // commonBits covers the guard and the control fields.

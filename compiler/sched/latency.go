@@ -258,7 +258,8 @@ const noPipe = -1
 
 // choosePipes returns the pipe of the available node with the earliest deadline, and the same among the free pipes.
 func (s *Scheduler) choosePipes() (urgent, free int) {
-	urgent, free = noPipe, noPipe
+	urgent = noPipe
+	free = noPipe
 	for pipe, heap := range &s.available {
 		if len(heap) == 0 {
 			continue

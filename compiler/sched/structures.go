@@ -38,7 +38,8 @@ func (h *nodeHeap) pop() int32 {
 		if s[child] >= x {
 			break
 		}
-		s[i], i = s[child], child
+		s[i] = s[child]
+		i = child
 	}
 	s[i], *h = x, s[:last]
 	return top
@@ -59,7 +60,8 @@ const chunkSize = 16
 
 func (p *profile) reset(n int) {
 	chunks := n/chunkSize + 1
-	p.at, p.chunks = ir.Zeroed(p.at, chunks*chunkSize), ir.Zeroed(p.chunks, chunks)
+	p.at = ir.Zeroed(p.at, chunks*chunkSize)
+	p.chunks = ir.Zeroed(p.chunks, chunks)
 }
 
 func (p *profile) set(i int, pressure int32) {
@@ -70,7 +72,9 @@ func (p *profile) set(i int, pressure int32) {
 // peak returns the highest pressure from position first to last.
 func (p *profile) peak(first, last int32) (peak int32) {
 	for c := first / chunkSize; c <= last/chunkSize; c++ {
-		chunk, from, to := p.chunks[c], max(first, c*chunkSize), min(last+1, (c+1)*chunkSize)
+		chunk := p.chunks[c]
+		from := max(first, c*chunkSize)
+		to := min(last+1, (c+1)*chunkSize)
 		if to-from < chunkSize {
 			chunk.peak = slices.Max(p.at[from:to])
 		}

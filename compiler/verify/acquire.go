@@ -12,7 +12,8 @@ func (v *Verifier) checkAcquires() *Hazard {
 		for i := block.Start; i < block.End; i++ {
 			in := &v.program.Insts[i]
 			if in.Wait&boards != 0 {
-				pending, boards = -1, 0
+				pending = -1
+				boards = 0
 			}
 			switch {
 			case in.Acquires:

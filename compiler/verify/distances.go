@@ -27,7 +27,9 @@ type openTouch struct {
 
 func (v *Verifier) checkDistances() *Hazard {
 	t := &v.timeline
-	t.open, t.newest, t.busyUntil = t.open[:0], [sass.NumRegs]int32{}, 0
+	t.open = t.open[:0]
+	t.newest = [sass.NumRegs]int32{}
+	t.busyUntil = 0
 	t.arrival = append(t.arrival[:0], make([]int32, len(v.graph.Blocks))...)
 	t.arrivalFrom = append(t.arrivalFrom[:0], make([]int32, len(v.graph.Blocks))...)
 	var cycle int32
@@ -78,7 +80,8 @@ func (v *Verifier) openTouches(i, cycle int32) {
 			expires = max(expires, t.open[older-1].expires)
 		}
 		t.open = append(t.open, openTouch{i, cycle, older, expires, touch})
-		t.newest[touch.Reg], t.busyUntil = int32(len(t.open)), max(t.busyUntil, expires)
+		t.newest[touch.Reg] = int32(len(t.open))
+		t.busyUntil = max(t.busyUntil, expires)
 	}
 }
 
@@ -102,7 +105,9 @@ func (v *Verifier) checkAt(i, cycle int32) *Hazard {
 }
 
 func (v *Verifier) need(earlier *openTouch, i int32, later sass.Touch) (Kind, int32) {
-	d, from, to := v.distances, earlier.touch.Stage, later.Stage
+	d := v.distances
+	from := earlier.touch.Stage
+	to := later.Stage
 	switch {
 	case !earlier.touch.Write && !later.Write:
 		return "", 0
@@ -132,7 +137,8 @@ func (v *Verifier) follow(block, origin, cycle int32, withNext bool) *Hazard {
 		if e.Kind == flow.Resume || e.Kind == flow.Next && !withNext || t.arrivalFrom[e.To] == origin && t.arrival[e.To] <= cycle {
 			continue
 		}
-		t.arrivalFrom[e.To], t.arrival[e.To] = origin, cycle
+		t.arrivalFrom[e.To] = origin
+		t.arrival[e.To] = cycle
 		at, to := cycle, &v.graph.Blocks[e.To]
 		for i := to.Start; i < to.End && at < t.busyUntil; i++ {
 			if h := v.checkAt(i, at); h != nil {

@@ -41,7 +41,8 @@ func (v *Verifier) checkOrdering() *Hazard {
 		var waited uint8                  // since then
 		for i := block.Start; i < block.End; i++ {
 			in, timing := &insts[i], &v.steps[i].timing
-			if waited |= waitsOf(in); previous >= 0 {
+			waited |= waitsOf(in)
+			if previous >= 0 {
 				if h := v.checkOrder(previous, i, waited, dummies); h != nil {
 					return h
 				}
@@ -49,7 +50,9 @@ func (v *Verifier) checkOrdering() *Hazard {
 			if in.NeverRuns() && in.Op == sass.LDS {
 				dummies++
 			} else if timing.Pipe == sass.PipeMemory || timing.Class == sass.ClassFence || in.Op == sass.BAR {
-				previous, waited, dummies = i, 0, 0
+				previous = i
+				waited = 0
+				dummies = 0
 			}
 		}
 	}
@@ -65,7 +68,8 @@ func (v *Verifier) checkArrivals() *Hazard {
 		in := &v.program.Insts[i]
 		switch {
 		case in.Op == sass.LDGSTS:
-			lastCopy, dummies = i, 0
+			lastCopy = i
+			dummies = 0
 		case in.Op == sass.LDS && in.NeverRuns():
 			dummies++
 		case in.Op == sass.ARRIVES && lastCopy >= 0 && dummies < need:

@@ -162,7 +162,8 @@ func maySet(insts []sass.Inst, g *flow.Graph, to int, board sass.Scoreboard) boo
 			}
 			for _, e := range g.Edges(int32(b)) {
 				if set && !pending[e.To] {
-					pending[e.To], again = true, true
+					pending[e.To] = true
+					again = true
 				}
 			}
 		}

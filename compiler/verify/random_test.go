@@ -33,7 +33,8 @@ func randomProgram(r *rand.Rand, size, reach int) []sass.Inst {
 	for i := range insts {
 		first, last := 0, subroutine-1
 		if i >= subroutine {
-			first, last = subroutine, size-1
+			first = subroutine
+			last = size - 1
 		}
 		to := sass.Target(min(max(i+r.IntN(2*reach)-reach*2/3, first), last))
 		choices := [...]sass.Inst{
@@ -57,7 +58,8 @@ func randomProgram(r *rand.Rand, size, reach int) []sass.Inst {
 			inst(sass.BRA, 0, to),
 			inst(sass.CALL, 0, sass.Target(subroutine)),
 		}
-		if insts[i] = choices[r.IntN(len(choices))]; r.IntN(3) == 0 && !insts[i].Op.Has(sass.UniformPath) {
+		insts[i] = choices[r.IntN(len(choices))]
+		if r.IntN(3) == 0 && !insts[i].Op.Has(sass.UniformPath) {
 			insts[i].Guard = pred().With(sass.Not * sass.OperandFlags(r.IntN(2)))
 		}
 	}
@@ -104,7 +106,8 @@ func TestRandomPrograms(t *testing.T) {
 				continue
 			}
 			if hazard := replayThrough(model, program.Insts, &g, i, 3, r); hazard != "" {
-				if found++; plain.Check(arch, program) == nil {
+				found++
+				if plain.Check(arch, program) == nil {
 					t.Fatalf("seed %d: the verifier misses that %s", seed, hazard)
 				}
 			}

@@ -66,7 +66,8 @@ func (r *replay) step(i int) string {
 			}
 		}
 	}
-	if r.cycle += int(max(in.Stall, 1)); in.Op == sass.ERRBAR {
+	r.cycle += int(max(in.Stall, 1))
+	if in.Op == sass.ERRBAR {
 		r.cycle += 2
 	}
 	r.past = slices.DeleteFunc(r.past, func(e *executed) bool { return !e.reading && !e.writing && r.cycle-e.cycle > sass.MaxDistance })
@@ -78,13 +79,16 @@ func (r *replay) conflict(first *executed, a sass.Touch, second *executed, b sas
 	if !a.Write && !b.Write || a.Reg < sass.ZeroReg && x.Excludes(y) && !first.guardChanged {
 		return false
 	}
-	p, q, d := first.timing.Queue, second.timing.Queue, &r.model.Least
+	p := first.timing.Queue
+	q := second.timing.Queue
+	d := &r.model.Least
 	need, pending := d.RAW[a.Stage][b.Stage], first.writing
 	switch {
 	case !a.Write:
 		need, pending = d.WAR[a.Stage][b.Stage], first.reading && !first.timing.Overwriters.Has(q)
 	case b.Write:
-		if need, pending = d.WAW[a.Stage][b.Stage], pending && (p != q || !q.WritesInOrder()); !x.Guarded() && !y.Guarded() {
+		need, pending = d.WAW[a.Stage][b.Stage], pending && (p != q || !q.WritesInOrder())
+		if !x.Guarded() && !y.Guarded() {
 			need = d.UnguardedWAW[a.Stage][b.Stage]
 		}
 	}
@@ -107,7 +111,8 @@ func (r *replay) await(board sass.Scoreboard, outstanding int) {
 			outstanding--
 			continue
 		}
-		if e.reading, read[q.Sources()] = false, q != sass.QueueOther; in.WriteSB == board {
+		e.reading, read[q.Sources()] = false, q != sass.QueueOther
+		if in.WriteSB == board {
 			e.writing, wrote[q] = false, q.WritesInOrder()
 		}
 	}
@@ -127,7 +132,8 @@ func replayThrough(model *sass.Model, insts []sass.Inst, g *flow.Graph, through,
 	for range paths {
 		var blocks []int32
 		for b, n := g.BlockAt(int32(through)), int32(0); ; b = before[b][random.IntN(len(before[b]))] {
-			if blocks = append(blocks, b); len(blocks) > 1 {
+			blocks = append(blocks, b)
+			if len(blocks) > 1 {
 				n += g.Blocks[b].End - g.Blocks[b].Start
 			}
 			if n > span || len(before[b]) == 0 {
@@ -145,7 +151,8 @@ func replayThrough(model *sass.Model, insts []sass.Inst, g *flow.Graph, through,
 			}
 			switch e := edges[random.IntN(len(edges))]; e.Kind {
 			case flow.Call:
-				returns, b = append(returns, b+1), e.To
+				returns = append(returns, b+1)
+				b = e.To
 			case flow.Return:
 				returns, b = returns[:len(returns)-1], returns[len(returns)-1]
 			default:

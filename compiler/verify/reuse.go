@@ -30,7 +30,8 @@ func (v *Verifier) checkReuse() *Hazard {
 				return v.hazard(BadReuse, e.flagged, i, "%s is overwritten at %#x, between its reuse flag and this read",
 					registerName(e.first), e.overwritten*sass.InstBytes)
 			}
-			if live &^= 1 << n; in.Reuse&port.Reuse() != 0 {
+			live &^= 1 << n
+			if in.Reuse&port.Reuse() != 0 {
 				live, unused = live|1<<n, unused&^port.Reuse()
 				cache[n] = cached{sass.RegOf(a), sass.Reg(info.Width(in.Mods, slot)), i, -1}
 			}

@@ -94,9 +94,12 @@ func (v *Verifier) checkScoreboards() *Hazard {
 	s := &v.boards
 	blocks := len(v.graph.Blocks)
 	s.onEntry = slices.Grow(s.onEntry[:0], blocks)[:blocks]
-	s.queued, s.stale = slices.Grow(s.queued[:0], blocks)[:blocks], s.stale[:0]
+	s.queued = slices.Grow(s.queued[:0], blocks)[:blocks]
+	s.stale = s.stale[:0]
 	for b := range blocks {
-		s.onEntry[b], s.queued[b], s.stale = s.onEntry[b][:0], true, append(s.stale, int32(b))
+		s.onEntry[b] = s.onEntry[b][:0]
+		s.queued[b] = true
+		s.stale = append(s.stale, int32(b))
 	}
 	s.deepest = [sass.NumScoreboards]uint8{1, 1, 1, 1, 1, 1}
 	for i := range v.program.Insts {
@@ -138,9 +141,11 @@ func waitsOf(in *sass.Inst) uint8 {
 func (v *Verifier) findCallWaits() {
 	const all = 1<<sass.NumScoreboards - 1
 	s, g := &v.boards, &v.graph
-	s.mustWait, s.callWait = s.mustWait[:0], s.callWait[:0]
+	s.mustWait = s.mustWait[:0]
+	s.callWait = s.callWait[:0]
 	for b := range g.Code {
-		s.mustWait, s.callWait = append(s.mustWait, all), append(s.callWait, all)
+		s.mustWait = append(s.mustWait, all)
+		s.callWait = append(s.callWait, all)
 		if g.Blocks[b].Entry {
 			s.mustWait[b] = 0
 		}
@@ -227,14 +232,16 @@ var firstPredicate = sass.RegOf(sass.P(0))
 
 // release drops the groups that a full wait for the scoreboards completes.
 func (s *boardState) release(boards uint8) {
-	s.writing, s.reading = regSet{}, regSet{}
+	s.writing = regSet{}
+	s.reading = regSet{}
 	left := s.groups[:0]
 	for i := range s.groups {
 		g := &s.groups[i]
 		if g.boards&boards != 0 || g.regs.empty() {
 			continue
 		}
-		if left = append(left, *g); g.write {
+		left = append(left, *g)
+		if g.write {
 			s.writing.union(&g.regs)
 		} else {
 			s.reading.union(&g.regs)
@@ -283,7 +290,9 @@ func (v *Verifier) checkSettled(i int32) *Hazard {
 
 // issue starts a variable-latency instruction.
 func (v *Verifier) issue(i int32) {
-	s, in, queue := &v.boards, &v.program.Insts[i], v.steps[i].timing.Queue
+	s := &v.boards
+	in := &v.program.Insts[i]
+	queue := v.steps[i].timing.Queue
 	results := group{key: key{queue: queue, write: true, guard: guardCode(in.Guard)}}
 	if queue.WritesInOrder() && !v.Cautious {
 		results.overwriters = 1 << queue
@@ -328,7 +337,8 @@ func (s *boardState) count(k *key, in *sass.Inst) {
 			k.cover[n], k.boards = min(k.cover[n]+1, s.deepest[n]), k.boards|board.Mask()
 		}
 	}
-	if raise(in.WriteSB); !k.write || k.early {
+	raise(in.WriteSB)
+	if !k.write || k.early {
 		raise(in.ReadSB)
 	}
 }
@@ -377,7 +387,8 @@ func (v *Verifier) leave(b int32) {
 				g.guard = 0
 			}
 			if s.enter(e.To, &g) && !s.queued[e.To] {
-				s.queued[e.To], s.stale = true, append(s.stale, e.To)
+				s.queued[e.To] = true
+				s.stale = append(s.stale, e.To)
 			}
 		}
 	}
@@ -389,7 +400,8 @@ func (s *boardState) enter(block int32, g *group) bool {
 	same := -1
 	for i := range known {
 		if k := &known[i]; k.implies(&g.key) {
-			if g.regs.subtract(&k.regs); k.key == g.key {
+			g.regs.subtract(&k.regs)
+			if k.key == g.key {
 				same = i
 			}
 		}
@@ -473,7 +485,8 @@ func (v *Verifier) findSetter(from int32, r sass.Reg, g *group) int32 {
 		}
 		for _, b := range before[at.block] {
 			if next := (visit{b, v.graph.Blocks[b].End, at.waited}); !seen[next] {
-				seen[next], queue = true, append(queue, next)
+				seen[next] = true
+				queue = append(queue, next)
 			}
 		}
 	}

@@ -74,10 +74,12 @@ func (v *Verifier) Check(t *target.Target, p Program) error {
 	if err := t.Validate(); err != nil {
 		return err
 	}
-	v.target, v.program = t, p
+	v.target = t
+	v.program = p
 	defer func() { v.program = Program{} }()
 	v.model = sass.ModelFor(t)
-	if v.distances = &v.model.Least; v.Cautious {
+	v.distances = &v.model.Least
+	if v.Cautious {
 		v.distances = &v.model.Cautious
 	}
 	if len(p.Insts) == 0 {
@@ -100,7 +102,8 @@ func (v *Verifier) Check(t *target.Target, p Program) error {
 // describe lists each instruction's touches, and checks what needs no other instruction.
 func (v *Verifier) describe() *Hazard {
 	n := len(v.program.Insts)
-	v.steps, v.touches = slices.Grow(v.steps[:0], n+1)[:n], slices.Grow(v.touches[:0], 4*n)
+	v.steps = slices.Grow(v.steps[:0], n+1)[:n]
+	v.touches = slices.Grow(v.touches[:0], 4*n)
 	var summary sass.Summary
 	for i := range int32(n) {
 		in := &v.program.Insts[i]
