@@ -1,4 +1,8 @@
 // Package analyze estimates how a kernel runs, and what holds it back, with the scheduler's timing model.
+//
+// It reads finished code, ours or ptxas's. paths.go picks a main path and the loops, warp.go runs one
+// warp down each, and demand.go works out what that costs when other warps hide its waits. region.go
+// makes a report of that. cycles.go applies the same model to a whole launch, from its instruction counts.
 package analyze
 
 import (
@@ -111,7 +115,8 @@ func Module(m *cubin.Module, options Options) (*Report, error) {
 		return nil, fmt.Errorf("a block has 1 to %d threads, not %d", target.MaxBlockThreads, options.BlockThreads)
 	}
 	if options.DynamicShared < 0 || options.DynamicShared > m.Target.MaxBlockShared {
-		return nil, fmt.Errorf("a block on %s has 0 to %d bytes of shared memory, not %d", m.Target.Name, m.Target.MaxBlockShared, options.DynamicShared)
+		return nil, fmt.Errorf("a block on %s has 0 to %d bytes of shared memory, not %d",
+			m.Target.Name, m.Target.MaxBlockShared, options.DynamicShared)
 	}
 	report := &Report{Version: FormatVersion, Target: m.Target.Name, Kernels: []Kernel{}}
 	var names []string
@@ -134,7 +139,6 @@ func Module(m *cubin.Module, options Options) (*Report, error) {
 }
 
 func blockThreads(k *cubin.Kernel, given int) int {
-	const usual = 256
 	if given > 0 {
 		return given
 	}
@@ -143,7 +147,7 @@ func blockThreads(k *cubin.Kernel, given int) int {
 			return size[0] * max(size[1], 1) * max(size[2], 1)
 		}
 	}
-	return usual
+	return defaultBlockThreads
 }
 
 func (p *program) analyze(options Options, files []string) Kernel {
@@ -155,7 +159,7 @@ func (p *program) analyze(options Options, files []string) Kernel {
 	result := Kernel{
 		Name: k.Name, Instructions: p.length(), Registers: k.Registers, SharedBytes: shared, StackBytes: k.StackSize,
 		Occupancy: Occupancy{threads, o.Blocks, o.Warps, p.target.MaxWarpsPerSM, o.Fraction, o.Limiter},
-		Path:      p.region(p.mainPath(0, p.graph.Code-1, false), false, warps),
+		Path:      p.region(p.kernelPath(), false, warps),
 		Loops:     []Region{},
 	}
 	p.label(&result.Path, files)

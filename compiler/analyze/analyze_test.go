@@ -74,7 +74,8 @@ func TestChainAndTimeline(t *testing.T) {
 	if b := loop.Bottleneck; !slices.Equal(b.Chain, []int{1, 2}) || !b.Carried || b.ChainCycles != latency+5 {
 		t.Errorf("got the chain %+v", b)
 	}
-	if load, use := loop.Timeline[1], loop.Timeline[2]; use.Issue != load.Issue+latency || use.Wait != latency-1 || use.Cause != analyze.CauseMemory {
+	load, use := loop.Timeline[1], loop.Timeline[2]
+	if use.Issue != load.Issue+latency || use.Wait != latency-1 || use.Cause != analyze.CauseMemory {
 		t.Errorf("got the steps %+v and %+v", load, use)
 	}
 }
@@ -103,11 +104,16 @@ func TestBankConflicts(t *testing.T) {
 }
 
 func TestNestedLoopsAndOccupancy(t *testing.T) {
-	k := report(t, loopOf(t, "MOV R77, RZ;\ninner:\nFADD R1, R1, R1;\n@P1 BRA inner;"), analyze.Options{BlockThreads: 128}).Kernels[0]
-	if len(k.Loops) != 2 || k.Loops[0].Depth != 1 || k.Loops[1].Depth != 2 || k.Loops[1].Start != 0x20 || k.Loops[1].End != 0x30 {
+	nested := loopOf(t, "MOV R77, RZ;\ninner:\nFADD R1, R1, R1;\n@P1 BRA inner;")
+	k := report(t, nested, analyze.Options{BlockThreads: 128}).Kernels[0]
+	if len(k.Loops) != 2 || k.Loops[0].Depth != 1 || k.Loops[1].Depth != 2 ||
+		k.Loops[1].Start != 0x20 || k.Loops[1].End != 0x30 {
 		t.Errorf("got the loops %+v", k.Loops)
 	}
-	if want := (analyze.Occupancy{BlockThreads: 128, Blocks: 6, Warps: 24, MaxWarps: 48, Fraction: 0.5, Limiter: target.LimitedByRegisters}); k.Occupancy != want {
+	want := analyze.Occupancy{
+		BlockThreads: 128, Blocks: 6, Warps: 24, MaxWarps: 48, Fraction: 0.5, Limiter: target.LimitedByRegisters,
+	}
+	if k.Occupancy != want {
 		t.Errorf("got %+v, want %+v", k.Occupancy, want)
 	}
 }
@@ -134,7 +140,9 @@ func TestCountedCyclesAgreeWithTheLoop(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	m := loopOf(t, pointerChase)
 	for want, options := range map[string]analyze.Options{
-		"the cubin has: k": {Kernel: "other"}, "1 to 1024 threads": {BlockThreads: 2048}, "bytes of shared memory": {DynamicShared: 1 << 20},
+		"the cubin has: k":       {Kernel: "other"},
+		"1 to 1024 threads":      {BlockThreads: 2048},
+		"bytes of shared memory": {DynamicShared: 1 << 20},
 	} {
 		if _, err := analyze.Module(m, options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gives %v, want %q", options, err, want)
@@ -158,7 +166,9 @@ func TestTextAndJSON(t *testing.T) {
 	if err := r.WriteText(&text); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"Bottleneck: memory dependency", "limited by warps", "|* LDG.E.64 R2, [R2.64]  // <b>my file.cu:7", `\x1b[2J`} {
+	for _, want := range []string{
+		"Bottleneck: memory dependency", "limited by warps", "|* LDG.E.64 R2, [R2.64]  // <b>my file.cu:7", `\x1b[2J`,
+	} {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("the text lacks %q:\n%s", want, &text)
 		}

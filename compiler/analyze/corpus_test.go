@@ -113,7 +113,8 @@ func modelledCycles(t *testing.T, name, level string) (total float64) {
 		}
 		total += cycles
 	}
-	if _, err := cases[0].Run(t.Context(), image, launch.Options{Emulator: emulator.Options{Profile: profile}}); err != nil {
+	options := launch.Options{Emulator: emulator.Options{Profile: profile}}
+	if _, err := cases[0].Run(t.Context(), image, options); err != nil {
 		t.Fatal(err)
 	}
 	return total

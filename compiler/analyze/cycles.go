@@ -32,7 +32,7 @@ func Cycles(t *target.Target, k *cubin.Kernel, run Run) (float64, error) {
 	}
 	warps := warpsPerScheduler(o)
 	if run.Counts == nil {
-		return p.region(p.mainPath(0, p.graph.Code-1, false), false, warps).Cycles / target.SchedulersPerSM, nil
+		return p.region(p.kernelPath(), false, warps).Cycles / target.SchedulersPerSM, nil
 	}
 	if len(run.Counts) != len(p.insts) {
 		return 0, fmt.Errorf("kernel %s: %d counts for %d instructions", k.Name, len(run.Counts), len(p.insts))
@@ -46,7 +46,7 @@ func Cycles(t *target.Target, k *cubin.Kernel, run Run) (float64, error) {
 
 // arrival is one way into a block.
 type arrival struct {
-	from  int32
+	from  int32 // the block, or -1 if the counts show none
 	taken bool
 	times float64
 }
@@ -54,10 +54,9 @@ type arrival struct {
 // weightedLatency sums the time that each warp would take alone. What is pending at the end of a
 // block is the average over the ways into it; a few rounds carry that around the loops.
 func (p *program) weightedLatency(counts []uint64) (total float64) {
-	const rounds = 6
 	arrivals := p.arrivals(counts)
 	exits := make([]warp, len(p.graph.Blocks))
-	for range rounds {
+	for range latencyRounds {
 		total = 0
 		for b, block := range p.graph.Blocks {
 			var exit warp
@@ -103,9 +102,8 @@ func (w *warp) blend(other *warp, share float64) {
 }
 
 // arrivals estimates how often each edge was taken, by scaling the edges until they agree with the
-// counts at both of their ends.
+// counts at both of their ends. This is iterative proportional fitting.
 func (p *program) arrivals(counts []uint64) [][]arrival {
-	const rounds = 16
 	g := &p.graph
 	runs := make([]float64, len(g.Blocks))
 	arrivals := make([][]arrival, len(g.Blocks))
@@ -126,7 +124,7 @@ func (p *program) arrivals(counts []uint64) [][]arrival {
 			}
 		}
 	}
-	for range rounds {
+	for range fittingRounds {
 		leaving := make([]float64, len(g.Blocks))
 		for b := range arrivals {
 			sum := 0.0

@@ -27,9 +27,6 @@ type loop struct {
 	depth       int
 }
 
-// maxDepth bounds the loops that are reported, since each level repeats the code inside it.
-const maxDepth = 16
-
 // loops lists the loops, outer ones first. A branch back from cold code at the end makes none.
 func (p *program) loops() []loop {
 	g := &p.graph
@@ -75,11 +72,12 @@ func isForward(from int32, e flow.Edge, last int32) bool {
 	return e.To > from && e.To <= last && e.Kind != flow.Call && e.Kind != flow.Return
 }
 
+func (p *program) kernelPath() []int32 { return p.mainPath(0, p.graph.Code-1, false) }
+
 // mainPath returns the instructions on the longest forward path from block first: to block last
 // for a loop, and otherwise to wherever it ends. It goes around calls where it can, as those are
 // mostly slow paths, and never into them.
 func (p *program) mainPath(first, last int32, toLast bool) []int32 {
-	const callPenalty = 64
 	g := &p.graph
 	if last < first {
 		return nil

@@ -10,9 +10,6 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// steadyTurn is the turn of a loop that is reported, by when what it prefetches is in flight.
-const steadyTurn = 4
-
 // region runs one warp down a path.
 func (p *program) region(path []int32, repeats bool, warps float64) Region {
 	r := Region{Timeline: make([]Step, len(path)), Pressure: []Pressure{}, Waits: []Wait{}}
@@ -107,7 +104,8 @@ func (p *program) findChain(r *Region, path []int32, turns int) {
 			if from := writer[t.Reg] - 1; t.Write {
 				writer[t.Reg] = k + 1
 			} else if from >= 0 {
-				distance := p.model.Distance(&p.timings[path[from%len(path)]], &p.timings[i], t.Reg.Operand().Kind, t.Slot == sass.GuardSlot)
+				producer := &p.timings[path[from%len(path)]]
+				distance := p.model.Distance(producer, &p.timings[i], t.Reg.Operand().Kind, t.Slot == sass.GuardSlot)
 				if depth := links[from].depth + distance; depth > links[k].depth {
 					links[k] = link{depth, from}
 				}

@@ -1,78 +1,6 @@
 package analyze
 
-import (
-	"fmt"
-	"math"
-
-	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/flow"
-	"github.com/rules-cubin/rules_cubin/compiler/sass"
-	"github.com/rules-cubin/rules_cubin/compiler/target"
-)
-
-// Costs that the scheduler has no use for, in cycles.
-const (
-	takenBranchCycles = 6  // to fetch from the target
-	barrierCycles     = 20 // once the last warp has arrived
-	fenceCycles       = 200
-	bankCycles        = 1 // to read a third register from one bank
-)
-
-// program is a decoded kernel.
-type program struct {
-	target  *target.Target
-	model   *sass.Model
-	kernel  *cubin.Kernel
-	insts   []sass.Inst
-	timings []sass.Timing
-	// conflicts marks the instructions that read three registers from one of the two banks.
-	conflicts []bool
-	graph     flow.Graph
-}
-
-func load(t *target.Target, k *cubin.Kernel) (*program, error) {
-	insts, err := sass.DecodeAll(t, k.Code)
-	p := &program{target: t, model: sass.ModelFor(t), kernel: k, insts: insts}
-	if err == nil {
-		err = p.graph.Build(insts, k.IndirectBranches)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
-	}
-	p.timings = make([]sass.Timing, len(insts))
-	p.conflicts = make([]bool, len(insts))
-	var cached [sass.PortC + 1][2]sass.Operand
-	for i := range insts {
-		p.timings[i] = p.model.Timing(insts[i].Op, insts[i].Mods)
-		if p.timings[i].Reuses() && p.timings[i].Pipe != sass.PipeTensor {
-			p.conflicts[i] = conflicts(&insts[i], &cached)
-		}
-	}
-	return p, nil
-}
-
-// conflicts reports whether the instruction has a bank conflict, and updates what the ports cache.
-func conflicts(in *sass.Inst, cached *[sass.PortC + 1][2]sass.Operand) bool {
-	info := in.Op.Info()
-	var banks [2]int
-	var read [sass.PortC + 1]sass.Operand
-	for slot := info.Dsts; slot < len(info.Slots); slot++ {
-		port, a := info.Slots[slot].Port, in.Args[slot]
-		if port == sass.NoPort || a.Kind != sass.KindR || !a.IsLiveReg() || info.Width(in.Mods, slot) > 1 {
-			continue
-		}
-		r := sass.R(int(a.Value))
-		entry := &cached[port][a.Value%2]
-		if r != *entry && r != read[sass.PortA] && r != read[sass.PortB] {
-			banks[a.Value%2]++
-		}
-		read[port], *entry = r, (sass.Operand{})
-		if in.Reuse&port.Reuse() != 0 {
-			*entry = r
-		}
-	}
-	return max(banks[0], banks[1]) == 3
-}
+import "github.com/rules-cubin/rules_cubin/compiler/sass"
 
 // Cause says why an instruction did not issue in the cycle after the one before it.
 type Cause string
@@ -85,10 +13,20 @@ const (
 	CauseControl  Cause = "control flow"
 )
 
-// tracked is how many of a scoreboard's newest instructions a DEPBAR can tell apart.
-const tracked = 8
-
 // warp is one warp that has a scheduler to itself. Times are cycles.
+//
+// It obeys the code's own control codes, as the hardware does, and never looks at a register. An
+// instruction issues at the latest of three times, which is also the cause of its wait: the end of
+// the stall before it, when its pipe is free, and when the scoreboards that it waits for are clear.
+// One with a variable latency does not wait for its pipe. It issues into a queue, and finishes later.
+//
+//	                                    issue   wait
+//	LDG.E R4, [R2.64]  stall=1 write=5      0          raises scoreboard 5 until 260
+//	FADD R0, R1, R1    stall=4              1
+//	FMUL R0, R0, R0    stall=1              5      3   register dependency
+//	FADD R0, R0, R4    wait=5             260    254   memory dependency
+//
+// Every latency is the typical one of package sass, since addresses are not known.
 type warp struct {
 	now    float64 // when the last instruction issued
 	stall  float64 // and how long it holds the warp
@@ -97,9 +35,10 @@ type warp struct {
 	pipes  [sass.NumPipes]float64 // when each is free
 }
 
+// board is a scoreboard.
 type board struct {
 	done   [tracked]float64 // newest first; each entry includes the older ones
-	memory bool
+	memory bool             // the last to be done reads memory
 }
 
 func (b *board) raise(done float64, memory bool) {
@@ -172,40 +111,4 @@ func interval(in *sass.Inst, timing *sass.Timing) float64 {
 		return 0
 	}
 	return float64(timing.Interval)
-}
-
-// demand is what some code asks of one scheduler, in cycles.
-type demand struct {
-	issue   float64
-	pipes   [sass.NumPipes]float64
-	latency float64 // for one warp alone
-}
-
-func (d *demand) add(p *program, i int32, times float64) {
-	d.issue += times
-	if p.conflicts[i] {
-		d.issue += times * bankCycles
-	}
-	d.pipes[p.timings[i].Pipe] += times * interval(&p.insts[i], &p.timings[i])
-}
-
-// cycles returns the scheduler's time when it has that many warps to choose from.
-//
-// The largest demand is a lower bound. Demands close to it collide now and then and add to it,
-// which a norm expresses with one parameter.
-func (d *demand) cycles(warps float64) float64 {
-	const power = 4
-	busiest := 0.0
-	for _, busy := range d.pipes {
-		busiest = max(busiest, busy)
-	}
-	throughput := max(d.issue, busiest)
-	// A warp that is alone already waits for the pipes, so only the others can collide with it.
-	others := 1 - 1/warps
-	shared := math.Pow(d.latency/warps, power) + others*(math.Pow(d.issue, power)+math.Pow(busiest, power))
-	return max(throughput, math.Pow(shared, 1.0/power))
-}
-
-func warpsPerScheduler(o target.Occupancy) float64 {
-	return max(1, float64(o.Warps)/target.SchedulersPerSM)
 }

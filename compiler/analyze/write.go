@@ -65,7 +65,8 @@ func (r *Report) WriteText(w io.Writer) error {
 		k := &r.Kernels[i]
 		o := k.Occupancy
 		b = fmt.Appendf(b[:0], "Kernel %s (%s, modelled)\n", printable(k.Name), r.Target)
-		b = fmt.Appendf(b, "  %d instructions, %d registers, %d bytes shared, %d bytes stack\n", k.Instructions, k.Registers, k.SharedBytes, k.StackBytes)
+		b = fmt.Appendf(b, "  %d instructions, %d registers, %d bytes shared, %d bytes stack\n",
+			k.Instructions, k.Registers, k.SharedBytes, k.StackBytes)
 		b = fmt.Appendf(b, "  Occupancy: %.0f%% (%d of %d warps, %d blocks of %d threads), limited by %s\n\n",
 			100*o.Fraction, o.Warps, o.MaxWarps, o.Blocks, o.BlockThreads, o.Limiter)
 		regions := append([]Region{k.Path}, k.Loops...)
@@ -91,7 +92,8 @@ func printable(name string) string {
 }
 
 func (r Region) appendSummary(b []byte) []byte {
-	b = fmt.Appendf(b, "%s: %d instructions, %.1f cycles a warp, %d for a warp alone\n", r.Title(), len(r.Timeline), r.Cycles, r.Latency)
+	b = fmt.Appendf(b, "%s: %d instructions, %.1f cycles a warp, %d for a warp alone\n",
+		r.Title(), len(r.Timeline), r.Cycles, r.Latency)
 	b = fmt.Appendf(b, "  Bottleneck: %s\n  Pressure:", r.Bottleneck)
 	for _, p := range r.Pressure {
 		b = fmt.Appendf(b, "  %s %d (%.0f%%)", p.Pipe, p.Cycles, 100*p.Fraction)
@@ -100,7 +102,8 @@ func (r Region) appendSummary(b []byte) []byte {
 	for _, w := range r.Waits {
 		b = fmt.Appendf(b, "  %s %d", w.Cause, w.Cycles)
 	}
-	b = fmt.Appendf(b, "\n  Register bank conflicts: %d\n  Critical chain: %d cycles", r.BankConflicts, r.Bottleneck.ChainCycles)
+	b = fmt.Appendf(b, "\n  Register bank conflicts: %d\n", r.BankConflicts)
+	b = fmt.Appendf(b, "  Critical chain: %d cycles", r.Bottleneck.ChainCycles)
 	if r.Bottleneck.Carried {
 		b = append(b, ", carried from the turn before"...)
 	}
@@ -125,7 +128,14 @@ func (r Region) appendTimeline(b []byte) []byte {
 	for _, s := range r.Timeline {
 		bar := []byte(strings.Repeat(" ", width))
 		for column := (s.Issue - s.Wait) / scale; column < width && column*scale < s.Done; column++ {
-			bar[column] = ".I="[min(max(column-s.Issue/scale, -1), 1)+1]
+			switch issue := s.Issue / scale; {
+			case column < issue:
+				bar[column] = '.'
+			case column == issue:
+				bar[column] = 'I'
+			default:
+				bar[column] = '='
+			}
 		}
 		mark, notes := " ", ""
 		if s.Critical {
@@ -137,7 +147,8 @@ func (r Region) appendTimeline(b []byte) []byte {
 		if s.Source != "" {
 			notes += "  // " + printable(s.Source)
 		}
-		b = fmt.Appendf(b, "  %6.4x %6d %5d %-19s |%s|%s %s%s\n", s.Offset, s.Issue, s.Wait, s.Cause, bar, mark, s.Text, notes)
+		b = fmt.Appendf(b, "  %6.4x %6d %5d %-19s |%s|%s %s%s\n",
+			s.Offset, s.Issue, s.Wait, s.Cause, bar, mark, s.Text, notes)
 	}
 	return append(b, '\n')
 }

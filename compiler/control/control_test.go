@@ -116,7 +116,8 @@ func TestLongDistancesArePaddedAndBranchesFollow(t *testing.T) {
 		FADD R9, R0, R1;`)
 	to, _ := insts[0].Target()
 	if insts[2].Op != sass.NOP || insts[1].Stall+insts[2].Stall != 24 || insts[to].Op != sass.FADD {
-		t.Errorf("got stalls %d and %d, then %s; the branch goes to %s", insts[1].Stall, insts[2].Stall, insts[2].Op, insts[to].Op)
+		t.Errorf("got stalls %d and %d, then %s; the branch goes to %s",
+			insts[1].Stall, insts[2].Stall, insts[2].Op, insts[to].Op)
 	}
 }
 
@@ -196,7 +197,8 @@ func TestWrittenCodesAreKept(t *testing.T) {
 	if want := (sass.Control{Stall: 3, WriteSB: sass.SB(0)}); insts[2].Control != want {
 		t.Errorf("got %+v, want %+v", insts[2].Control, want)
 	}
-	if want := (sass.Control{Stall: 9, Yield: true, Wait: insts[0].WriteSB.Mask()}); insts[3].Control != want || want.Wait == 1 {
+	want := sass.Control{Stall: 9, Yield: true, Wait: insts[0].WriteSB.Mask()}
+	if insts[3].Control != want || want.Wait == 1 {
 		t.Errorf("got %+v, want %+v on a scoreboard of its own", insts[3].Control, want)
 	}
 	if insts[4].Wait != 1 {

@@ -1,4 +1,16 @@
-// Package flow recovers the control flow of finished machine code.
+// Package flow recovers the control flow of finished machine code, ours or ptxas's, for the verifier
+// and the analyzer.
+//
+// Blocks start at branch targets and after branches. Nothing in the code marks a subroutine, so
+// blocks that branches join are taken to be one. A call has two edges: Call leads into the callee,
+// and Resume to the next instruction, for an analysis that sums the callee up or passes over it.
+//
+//	0: CALL f      Call -> 2, Resume -> 1
+//	1: EXIT
+//	2: f: RET      Return -> 3
+//	3: (empty)     Return -> 1
+//
+// With the empty block, m returns and n calls take m+n edges, and not m times n.
 package flow
 
 import (
@@ -20,6 +32,7 @@ type Graph struct {
 	blockAt []int32
 	edges   []Edge
 	loose   []looseEdge
+	degrees []int32 // by block: how many edges leave it
 	exits   []int32 // by function: its empty block, or 0
 }
 
@@ -94,8 +107,12 @@ func destination(insts []sass.Inst, i int) (to int, kind EdgeKind, ok bool) {
 // IsFarExit reports whether an instruction is the guarded CALL by which ptxas leaves a long loop.
 // It goes over the branch back, and never returns.
 func IsFarExit(insts []sass.Inst, i int) bool {
-	to, ok := insts[i].Target()
-	return insts[i].Op == sass.CALL && ok && to == i+2 && insts[i].Guarded() && i+1 < len(insts) && insts[i+1].Op == sass.BRA
+	in := &insts[i]
+	if in.Op != sass.CALL || !in.Guarded() || i+1 >= len(insts) || insts[i+1].Op != sass.BRA {
+		return false
+	}
+	to, ok := in.Target()
+	return ok && to == i+2
 }
 
 // Build finds the blocks and edges. An indirect branch that is not listed escapes.
@@ -191,18 +208,18 @@ func (g *Graph) findBlocks(insts []sass.Inst, indirect []cubin.IndirectBranch) e
 	return nil
 }
 
-// sortEdges groups the loose edges by the block that they leave.
+// sortEdges groups the loose edges by the block that they leave, with a counting sort.
 func (g *Graph) sortEdges() {
-	for b := range g.Blocks {
-		g.Blocks[b].endEdge = 0
-	}
+	g.degrees = append(g.degrees[:0], make([]int32, len(g.Blocks))...)
 	for _, e := range g.loose {
-		g.Blocks[e.from].endEdge++
+		g.degrees[e.from]++
 	}
 	var total int32
 	for b := range g.Blocks {
 		block := &g.Blocks[b]
-		block.firstEdge, block.endEdge, total = total, total, total+block.endEdge
+		block.firstEdge = total
+		block.endEdge = total // it grows as the edges are put in
+		total += g.degrees[b]
 	}
 	g.edges = append(g.edges[:0], make([]Edge, total)...)
 	for _, e := range g.loose {
@@ -212,7 +229,8 @@ func (g *Graph) sortEdges() {
 	}
 }
 
-// findFunctions takes blocks that branches join to be one function.
+// findFunctions takes blocks that branches join to be one function. It is union-find
+// with path halving, in which Block.Function is the parent and the lowest block the root.
 func (g *Graph) findFunctions() {
 	for b := range g.Code {
 		g.Blocks[b].Function = b

@@ -5,8 +5,24 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// timeline follows the code down the layout, as if no branch were taken. At each branch the check
-// also goes down every path from its target, for as long as a distance may still matter.
+// Two touches of a register, one of them a write, must lie a distance apart on every path. Time on
+// a path is the sum of its stalls, which is the least that it can take. Paths are too many to list,
+// but no distance reaches sass.MaxDistance, so only short pieces of them matter.
+//
+// The timeline follows the code down the layout, as if no branch were taken. It keeps the touches
+// that are still open, which means near enough to matter, and checks each instruction against them.
+// At the end of each block, a depth-first search goes down every other path from there. It checks
+// against the same touches, opens no new ones, and stops when the last has expired:
+//
+//	                          cycle
+//	        ISETP P0, ...         0    stall=1; opens a write of P0, 13 cycles from a guard
+//	        @P1 BRA there         1    stall=5
+//	        FADD ...              6    stall=7
+//	there:  @P0 MOV ...          13    right on the timeline, but the search gets here at 6
+//
+// So every pair is checked. Either the path between the two follows the layout, or it first leaves
+// the layout at some branch, at which the earlier touch is open. A search enters a block again only
+// if it arrives sooner than before, since a later arrival has more distance to all that is open.
 type timeline struct {
 	open   []openTouch
 	newest [sass.NumRegs]int32 // index in open, plus one
@@ -55,6 +71,7 @@ func (v *Verifier) checkDistances() *Hazard {
 	return nil
 }
 
+// stall returns the least cycles from an instruction to the next.
 func (v *Verifier) stall(i int32) int32 {
 	const fenceDrain = 3 // what ptxas counts for the stall of 0 that ends a fence
 	in := &v.program.Insts[i]
@@ -73,7 +90,7 @@ func (v *Verifier) openTouches(i, cycle int32) {
 		}
 		older := t.newest[touch.Reg]
 		if int32(span) <= v.stall(i) && (!touch.Write || older == 0) {
-			continue
+			continue // it is over by the next instruction, and is no write that hides older touches
 		}
 		expires := cycle + int32(span)
 		if older != 0 {
@@ -97,13 +114,14 @@ func (v *Verifier) checkAt(i, cycle int32) *Hazard {
 					registerName(touch.Reg), need, have)
 			}
 			if earlier.touch.Write && !v.steps[earlier.inst].guarded {
-				break
+				break // older touches were checked against this write, which replaces the value in all lanes
 			}
 		}
 	}
 	return nil
 }
 
+// need returns the hazard between an open touch and a later one by instruction i, and the distance that avoids it.
 func (v *Verifier) need(earlier *openTouch, i int32, later sass.Touch) (Kind, int32) {
 	d := v.distances
 	from := earlier.touch.Stage
@@ -134,7 +152,8 @@ func (v *Verifier) follow(block, origin, cycle int32, withNext bool) *Hazard {
 		}
 	}
 	for _, e := range v.graph.Edges(block) {
-		if e.Kind == flow.Resume || e.Kind == flow.Next && !withNext || t.arrivalFrom[e.To] == origin && t.arrival[e.To] <= cycle {
+		cameSooner := t.arrivalFrom[e.To] == origin && t.arrival[e.To] <= cycle
+		if cameSooner || e.Kind == flow.Resume || e.Kind == flow.Next && !withNext {
 			continue
 		}
 		t.arrivalFrom[e.To] = origin
@@ -177,22 +196,32 @@ func (v *Verifier) isIdle(i int32) bool {
 func (v *Verifier) checkStall(i int32) *Hazard {
 	insts := v.program.Insts
 	in := &insts[i]
-	if boards := in.WriteSB.Mask() | in.ReadSB.Mask(); boards != 0 && in.Stall < 2 && int(i)+1 < len(insts) && insts[i+1].Wait&boards != 0 {
-		return v.hazard(EarlyWait, i, i+1, "a wait must come 2 cycles after its scoreboard is set, and comes after %d", v.stall(i))
+	boards := in.WriteSB.Mask() | in.ReadSB.Mask()
+	if boards != 0 && in.Stall < sass.ScoreboardDelay && int(i)+1 < len(insts) && insts[i+1].Wait&boards != 0 {
+		return v.hazard(EarlyWait, i, i+1, "a wait must come %d cycles after its scoreboard is set, and comes after %d",
+			sass.ScoreboardDelay, v.stall(i))
 	}
 	if need := v.model.DemandedStall(in.Op); in.Stall < need && !v.isIdle(i) && !flow.IsFarExit(insts, int(i)) {
 		return v.hazard(ShortStall, i, i, "%s needs a stall of %d, and has %d", in.Op, need, in.Stall)
 	}
 	if in.Op == sass.ERRBAR && (in.Stall != 0 || !in.Yield) {
-		return v.hazard(ShortStall, i, i, "ERRBAR needs a stall of 0 with a yield, which holds the warp until the fence is done")
+		return v.hazard(ShortStall, i, i,
+			"ERRBAR needs a stall of 0 with a yield, which holds the warp until the fence is done")
 	}
 	if in.Op == sass.BAR {
-		for next, cycles := i+1, v.stall(i); cycles < sass.BarrierShadow && int(next) < len(insts); next++ {
-			if t := &v.steps[next].timing; t.Variable() || t.Pipe == sass.PipeBranch {
-				return v.hazard(ShortStall, i, next, "only arithmetic may come within %d cycles of a barrier, and this comes after %d", sass.BarrierShadow, cycles)
-			}
-			cycles += v.stall(next)
+		return v.checkBarrierShadow(i)
+	}
+	return nil
+}
+
+func (v *Verifier) checkBarrierShadow(barrier int32) *Hazard {
+	cycles := v.stall(barrier)
+	for i := barrier + 1; cycles < sass.BarrierShadow && int(i) < len(v.program.Insts); i++ {
+		if t := &v.steps[i].timing; t.Variable() || t.Pipe == sass.PipeBranch {
+			return v.hazard(ShortStall, barrier, i,
+				"only arithmetic may come within %d cycles of a barrier, and this comes after %d", sass.BarrierShadow, cycles)
 		}
+		cycles += v.stall(i)
 	}
 	return nil
 }

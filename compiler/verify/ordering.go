@@ -8,6 +8,7 @@ const (
 	noEffect = sass.NumRegs + iota
 	fenceEffect
 	initializationEffect
+	numRegsAndEffects
 )
 
 // effectOf returns the effect that the operation writes.
@@ -102,7 +103,8 @@ func (v *Verifier) checkOrder(previous, i int32, waited uint8, dummies int) *Haz
 			return v.missingFlush(previous, i, "the copy may overtake this use of shared memory")
 		}
 	}
-	if first.Op == sass.MEMBAR && v.target.FenceNeedsWait && v.steps[i].timing.Pipe == sass.PipeMemory && waited&first.ReadSB.Mask() == 0 {
+	fencePending := first.Op == sass.MEMBAR && v.target.FenceNeedsWait && waited&first.ReadSB.Mask() == 0
+	if fencePending && v.steps[i].timing.Pipe == sass.PipeMemory {
 		return v.hazard(MissingWait, previous, i, "on sm_90 a fence needs an ERRBAR, or a wait for its read scoreboard")
 	}
 	return nil

@@ -65,7 +65,8 @@ func checkPtxasCode(t *testing.T, sources []compiler.Source, mutants int) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				kernels = append(kernels, kernel{arch, verify.Program{Name: k.Name, Insts: insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches}})
+				program := verify.Program{Name: k.Name, Insts: insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches}
+				kernels = append(kernels, kernel{arch, program})
 				ours, _ := controller.Set(arch, slices.Clone(insts), control.Options{})
 				if err := cautious.Check(arch, verify.Program{Name: k.Name, Insts: ours, Registers: k.Registers}); err != nil {
 					t.Errorf("%s for %s, with our control codes: %v", source.Name, arch.Name, err)

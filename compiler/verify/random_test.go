@@ -160,11 +160,13 @@ func TestDamagedCode(t *testing.T) {
 		for range 1 + r.IntN(3) {
 			word[r.IntN(2)*r.IntN(sass.InstBytes)] ^= 1 << r.IntN(8)
 		}
-		if insts, err = sass.DecodeAll(arch, code); err != nil {
+		insts, err = sass.DecodeAll(arch, code)
+		if err != nil {
 			continue
 		}
 		verdicts++
-		module := &cubin.Module{Target: arch, Kernels: []cubin.Kernel{{Name: "k", Code: code, Registers: target.MaxRegisters}}}
+		kernel := cubin.Kernel{Name: "k", Code: code, Registers: target.MaxRegisters}
+		module := &cubin.Module{Target: arch, Kernels: []cubin.Kernel{kernel}}
 		verdict := verify.Module(module)
 		if _, err := analyze.Module(module, analyze.Options{}); err != nil && verdict == nil {
 			t.Errorf("seed %d: the analyzer refuses what the verifier accepts: %v", seed, err)

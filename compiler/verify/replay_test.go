@@ -29,13 +29,7 @@ type executed struct {
 // step runs one instruction, and describes its hazard if it has one.
 func (r *replay) step(i int) string {
 	in := &r.insts[i]
-	for board := range sass.NumScoreboards {
-		if in.Wait>>board&1 != 0 || in.Op == sass.DEPBAR && in.Args[2].Value>>board&1 != 0 {
-			r.await(sass.SB(board), 0)
-		} else if in.Op == sass.DEPBAR && int(in.Args[0].Value) == board {
-			r.await(sass.SB(board), int(in.Args[1].Value))
-		}
-	}
+	r.wait(in)
 	now := &executed{index: i, cycle: r.cycle, timing: r.model.LeastTiming(in.Op, in.Mods)}
 	now.reading, now.writing = now.timing.Variable(), now.timing.Variable()
 	if !in.NeverRuns() {
@@ -55,6 +49,23 @@ func (r *replay) step(i int) string {
 			}
 		}
 	}
+	r.record(now)
+	return ""
+}
+
+func (r *replay) wait(in *sass.Inst) {
+	for board := range sass.NumScoreboards {
+		if in.Wait>>board&1 != 0 || in.Op == sass.DEPBAR && in.Args[sass.DEPBARMask].Value>>board&1 != 0 {
+			r.await(sass.SB(board), 0)
+		} else if in.Op == sass.DEPBAR && int(in.Args[sass.DEPBARScoreboard].Value) == board {
+			r.await(sass.SB(board), int(in.Args[sass.DEPBARCount].Value))
+		}
+	}
+}
+
+// record adds an instruction to the past, lets its stall pass, and forgets what no longer matters.
+func (r *replay) record(now *executed) {
+	in := &r.insts[now.index]
 	r.past = append(r.past, now)
 	for _, b := range now.touches {
 		for _, e := range r.past {
@@ -70,8 +81,9 @@ func (r *replay) step(i int) string {
 	if in.Op == sass.ERRBAR {
 		r.cycle += 2
 	}
-	r.past = slices.DeleteFunc(r.past, func(e *executed) bool { return !e.reading && !e.writing && r.cycle-e.cycle > sass.MaxDistance })
-	return ""
+	r.past = slices.DeleteFunc(r.past, func(e *executed) bool {
+		return !e.reading && !e.writing && r.cycle-e.cycle > sass.MaxDistance
+	})
 }
 
 func (r *replay) conflict(first *executed, a sass.Touch, second *executed, b sass.Touch) bool {

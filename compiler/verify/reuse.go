@@ -10,9 +10,18 @@ type cached struct {
 	overwritten  int32 // the instruction that has since written the register, or -1
 }
 
+func (e *cached) isWrittenBy(touches []sass.Touch) bool {
+	for _, t := range touches {
+		if t.Write && t.Reg >= e.first && t.Reg < e.first+e.count {
+			return true
+		}
+	}
+	return false
+}
+
 // checkReuse checks that no instruction can take a stale value from a port's cache.
 func (v *Verifier) checkReuse() *Hazard {
-	var cache [2 * sass.PortC]cached
+	var cache [sass.NumBanks * sass.PortC]cached
 	var live uint8 // the entries in use
 	for i := range int32(len(v.program.Insts)) {
 		in := &v.program.Insts[i]
@@ -25,7 +34,7 @@ func (v *Verifier) checkReuse() *Hazard {
 			if port == sass.NoPort || a.Kind != sass.KindR || !a.IsLiveReg() {
 				continue
 			}
-			n := 2*uint32(port-sass.PortA) + a.Value%2
+			n := sass.NumBanks*uint32(port-sass.PortA) + a.Value%sass.NumBanks
 			if e := &cache[n]; live>>n&1 != 0 && e.first == sass.RegOf(a) && e.overwritten >= 0 {
 				return v.hazard(BadReuse, e.flagged, i, "%s is overwritten at %#x, between its reuse flag and this read",
 					registerName(e.first), e.overwritten*sass.InstBytes)
@@ -54,10 +63,8 @@ func (v *Verifier) checkReuse() *Hazard {
 			if in.Op.Has(sass.Branch) && in.Op != sass.EXIT {
 				return v.hazard(BadReuse, e.flagged, i, "%s is still cached at this branch", registerName(e.first))
 			}
-			for _, t := range v.touchesOf(i) {
-				if t.Write && t.Reg-e.first < e.count {
-					e.overwritten = i
-				}
+			if e.isWrittenBy(v.touchesOf(i)) {
+				e.overwritten = i
 			}
 		}
 	}

@@ -1,80 +1,36 @@
 package verify
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-// A group is a set of registers that variable-latency instructions may still be reading, or about
-// to write, and that the same waits would release.
-type group struct {
-	key
-	regs regSet
-}
-
-type key struct {
-	// cover counts, for each scoreboard, the instructions that set it and cannot finish before the
-	// group does. A wait that leaves fewer than that outstanding releases the group.
-	cover       [sass.NumScoreboards]uint8
-	boards      uint8 // those whose count is not zero
-	queue       sass.Queue
-	overwriters sass.QueueSet // whose instructions may overwrite the registers with no wait
-	write       bool
-	early       bool  // a write that is done by the time that the sources are read
-	inherited   bool  // from a caller
-	guard       uint8 // the predicate under which the instructions ran, or 0 if that is not known
-}
-
-// precedes reports whether the group is done before a later instruction of the given queue.
-func (k *key) precedes(q sass.Queue) bool {
-	if k.write {
-		return k.queue == q && q.WritesInOrder()
-	}
-	return k.queue == q.Sources() && q != sass.QueueOther
-}
-
-// guardCode packs a guard into a byte that differs from its opposite's in the lowest bit.
-func guardCode(g sass.Operand) uint8 {
-	if !g.IsLiveReg() {
-		return 0
-	}
-	code := uint8(g.Value+1) << 1
-	if g.Kind == sass.KindUP {
-		code += 16
-	}
-	if g.Flags&sass.Not != 0 {
-		code++
-	}
-	return code
-}
-
-type regSet [(sass.NumRegs + 63) / 64]uint64
-
-func (s *regSet) has(r sass.Reg) bool { return s[r>>6]>>(r&63)&1 != 0 }
-func (s *regSet) add(r sass.Reg)      { s[r>>6] |= 1 << (r & 63) }
-func (s *regSet) remove(r sass.Reg)   { s[r>>6] &^= 1 << (r & 63) }
-func (s *regSet) empty() bool         { return s[0]|s[1]|s[2]|s[3]|s[4]|s[5] == 0 }
-
-func (s *regSet) union(o *regSet) {
-	for i := range s {
-		s[i] |= o[i]
-	}
-}
-
-func (s *regSet) subtract(o *regSet) {
-	for i := range s {
-		s[i] &^= o[i]
-	}
-}
-
-func (s *regSet) lowest() sass.Reg {
-	i := slices.IndexFunc(s[:], func(word uint64) bool { return word != 0 })
-	return sass.Reg(i*64 + bits.TrailingZeros64(s[i]))
-}
-
+// A variable-latency instruction writes its results, and reads its general sources, at a time that
+// only a scoreboard tells. Until a wait shows that it has, those registers are pending: no
+// instruction may touch the results, nor write the sources. This file checks that on every path. It
+// is a forward data-flow analysis, iterated over a worklist of blocks to a fixed point.
+//
+// One scoreboard for each register would not do as the state, because ptxas relies on order. Within
+// some queues instructions finish as they were issued, so a wait for one covers those before it, and
+// DEPBAR waits only until a few are left. So the state is a list of groups (group.go), each of which
+// counts for every scoreboard the instructions that set it and cannot finish before the group:
+//
+//	LDS R4, [R0]                   R4 {}
+//	LDS R5, [R1]     write=1       R4, R5 {1: 1}             the same waits release both
+//	LDS R6, [R2]     write=1       R4, R5 {1: 2}; R6 {1: 1}
+//	DEPBAR.LE SB1, 1               R6 {1: 1}                 at most one of the two is outstanding
+//	MOV R7, R6       wait=1        nothing
+//
+// Paths join by union, so a register may be in several groups, and is free once all are released.
+// The invariant is that whatever any path leaves pending at a block's entry is in a group there, one
+// that is at least as hard to release. Entries only grow, and counts stop at the highest that some
+// DEPBAR can tell apart, so the iteration ends.
+//
+// A subroutine is checked once, against what all its callers leave pending. Those groups are marked
+// as inherited and do not return, or one caller's would reach the others. Each caller's own groups
+// go around the call instead, less those that the callee waits for on every path.
 type boardState struct {
 	onEntry      [][]group // by block
 	stale, round []int32   // blocks to run in the next round, and in this one
@@ -101,11 +57,12 @@ func (v *Verifier) checkScoreboards() *Hazard {
 		s.queued[b] = true
 		s.stale = append(s.stale, int32(b))
 	}
-	s.deepest = [sass.NumScoreboards]uint8{1, 1, 1, 1, 1, 1}
+	for board := range s.deepest {
+		s.deepest[board] = 1
+	}
 	for i := range v.program.Insts {
-		if in := &v.program.Insts[i]; in.Op == sass.DEPBAR && in.Args[sass.DEPBARScoreboard].Value < sass.NumScoreboards {
-			board := in.Args[sass.DEPBARScoreboard].Value
-			s.deepest[board] = max(s.deepest[board], uint8(in.Args[sass.DEPBARCount].Value)+1)
+		if board, outstanding, ok := partialWaitOf(&v.program.Insts[i]); ok {
+			s.deepest[board] = max(s.deepest[board], uint8(outstanding)+1)
 		}
 	}
 	if blocks > int(v.graph.Code) {
@@ -123,6 +80,15 @@ func (v *Verifier) checkScoreboards() *Hazard {
 		}
 	}
 	return nil
+}
+
+// partialWaitOf returns the scoreboard of a DEPBAR, and how many of its instructions may stay outstanding.
+func partialWaitOf(in *sass.Inst) (board, outstanding uint32, ok bool) {
+	if in.Op != sass.DEPBAR {
+		return 0, 0, false
+	}
+	board = in.Args[sass.DEPBARScoreboard].Value
+	return board, in.Args[sass.DEPBARCount].Value, board < sass.NumScoreboards
 }
 
 // waitsOf returns the scoreboards that an instruction waits for in full.
@@ -175,19 +141,18 @@ func (v *Verifier) findCallWaits() {
 	}
 }
 
+// runBlock checks a block against the groups at its entry, and passes on those at its end.
 func (v *Verifier) runBlock(b int32) *Hazard {
 	s, block := &v.boards, &v.graph.Blocks[b]
 	s.groups = append(s.groups[:0], s.onEntry[b]...)
-	s.release(0)
+	s.release(0) // which sets writing and reading
 	for i := block.Start; i < block.End; i++ {
 		in := &v.program.Insts[i]
 		if boards := waitsOf(in); boards != 0 {
 			s.release(boards)
 		}
-		if in.Op == sass.DEPBAR && !in.Guarded() && in.Args[sass.DEPBARScoreboard].Value < sass.NumScoreboards {
-			s.groups = slices.DeleteFunc(s.groups, func(g group) bool {
-				return uint32(g.cover[in.Args[sass.DEPBARScoreboard].Value]) > in.Args[sass.DEPBARCount].Value
-			})
+		if board, outstanding, ok := partialWaitOf(in); ok && !in.Guarded() {
+			s.groups = slices.DeleteFunc(s.groups, func(g group) bool { return uint32(g.cover[board]) > outstanding })
 		}
 		if blocksWarp(in) {
 			s.groups = slices.DeleteFunc(s.groups, func(g group) bool { return !g.write && g.queue == sass.QueueShared })
@@ -208,7 +173,7 @@ func (v *Verifier) runBlock(b int32) *Hazard {
 			v.issue(i)
 		}
 		for _, t := range v.touchesOf(i) {
-			if t.Write && t.Reg >= firstPredicate {
+			if t.Write && isPredicate(t.Reg) {
 				s.forgetGuard(guardCode(t.Reg.Operand()))
 			}
 		}
@@ -228,7 +193,8 @@ func blocksWarp(in *sass.Inst) bool {
 	return in.Op == sass.BAR && in.Mods.Has(sass.BlocksAtOnce) && in.Mods.Mode() != sass.BarArrive && !in.Guarded()
 }
 
-var firstPredicate = sass.RegOf(sass.P(0))
+// isPredicate reports whether a touched register is a P or a UP.
+func isPredicate(r sass.Reg) bool { return r >= sass.RegOf(sass.P(0)) }
 
 // release drops the groups that a full wait for the scoreboards completes.
 func (s *boardState) release(boards uint8) {
@@ -250,9 +216,10 @@ func (s *boardState) release(boards uint8) {
 	s.groups = left
 }
 
+// forgetGuard notes that a predicate is written, so that a guard on it no longer names the same lanes.
 func (s *boardState) forgetGuard(code uint8) {
 	for i := range s.groups {
-		if g := &s.groups[i]; g.guard&^1 == code {
+		if g := &s.groups[i]; g.guard&^negated == code {
 			g.guard = 0
 		}
 	}
@@ -266,7 +233,7 @@ func (v *Verifier) checkTouch(i int32, t sass.Touch) *Hazard {
 		g := &v.boards.groups[k]
 		switch {
 		case !g.regs.has(t.Reg), !g.write && !t.Write:
-		case guard != 0 && g.guard == guard^1 && t.Reg < sass.ZeroReg: // in other lanes
+		case guard != 0 && g.guard == guard^negated && t.Reg < sass.ZeroReg: // in other lanes
 		case t.Write && g.overwriters.Has(timing.Queue):
 			if !in.Guarded() {
 				g.regs.remove(t.Reg) // this instruction's own group takes its place
@@ -304,7 +271,7 @@ func (v *Verifier) issue(i int32) {
 		results.regs.add(effect)
 	}
 	for _, t := range v.touchesOf(i) {
-		if t.Write && t.Reg >= firstPredicate && in.Op == sass.ATOM {
+		if t.Write && isPredicate(t.Reg) && in.Op == sass.ATOM {
 			predicate.regs.add(t.Reg) // it says which space the address is in
 		} else if t.Write {
 			results.regs.add(t.Reg)
@@ -313,7 +280,7 @@ func (v *Verifier) issue(i int32) {
 		}
 	}
 	sources.regs.subtract(&results.regs)
-	if in.WriteSB|in.ReadSB != sass.NoScoreboard {
+	if in.WriteSB != sass.NoScoreboard || in.ReadSB != sass.NoScoreboard {
 		for k := range s.groups {
 			if g := &s.groups[k]; g.precedes(queue) {
 				s.count(&g.key, in)
@@ -343,6 +310,7 @@ func (s *boardState) count(k *key, in *sass.Inst) {
 	}
 }
 
+// mergeEqual joins the groups that have the same key, and drops the empty ones.
 func (s *boardState) mergeEqual() {
 	left := s.groups[:0]
 groups:
@@ -415,80 +383,4 @@ func (s *boardState) enter(block int32, g *group) bool {
 		s.onEntry[block] = append(known, *g)
 	}
 	return true
-}
-
-// implies reports whether a register that is pending under k is at least as restricted as under other.
-func (k *key) implies(other *key) bool {
-	if k.queue != other.queue || k.write != other.write || k.early != other.early || k.inherited != other.inherited ||
-		k.boards&^other.boards != 0 || k.overwriters&^other.overwriters != 0 || k.guard != 0 && k.guard != other.guard {
-		return false
-	}
-	for n, count := range k.cover {
-		if count > other.cover[n] {
-			return false
-		}
-	}
-	return true
-}
-
-// missingWait reports that an instruction touches a register of a group.
-func (v *Verifier) missingWait(i int32, r sass.Reg, g *group) *Hazard {
-	first := v.findSetter(i, r, g)
-	setter, action := &v.program.Insts[first], "read"
-	board := setter.WriteSB
-	if g.write {
-		action = "written"
-	} else if setter.ReadSB != sass.NoScoreboard {
-		board = setter.ReadSB
-	}
-	problem := setter.Op.String() + " may not be done yet"
-	if r < sass.NumRegs {
-		problem = registerName(r) + " may not be " + action + " yet"
-	}
-	if board == sass.NoScoreboard {
-		return v.hazard(MissingWait, first, i, "%s, and the first instruction sets no scoreboard for it", problem)
-	}
-	return v.hazard(MissingWait, first, i, "%s: wait for scoreboard %d", problem, board.Index())
-}
-
-// findSetter searches back from an instruction for the nearest that may have put r in the group,
-// preferring one whose scoreboard the path does not wait for.
-func (v *Verifier) findSetter(from int32, r sass.Reg, g *group) int32 {
-	before := make([][]int32, len(v.graph.Blocks))
-	for b := range int32(len(before)) {
-		for _, e := range v.graph.Edges(b) {
-			before[e.To] = append(before[e.To], b)
-		}
-	}
-	type visit struct {
-		block, end int32
-		waited     uint8
-	}
-	seen := map[visit]bool{}
-	nearest := from
-	for queue := []visit{{v.graph.BlockAt(from), from, waitsOf(&v.program.Insts[from])}}; len(queue) > 0; queue = queue[1:] {
-		at := queue[0]
-		for i := at.end - 1; i >= v.graph.Blocks[at.block].Start; i-- {
-			in := &v.program.Insts[i]
-			touches := slices.ContainsFunc(v.touchesOf(i), func(t sass.Touch) bool {
-				return t.Reg == r && t.Late && t.Write == g.write
-			})
-			if v.steps[i].timing.Queue.Sources() == g.queue.Sources() && (touches || effectOf(in.Op) == r) {
-				if at.waited&in.WriteSB.Mask() == 0 && (g.write || at.waited&in.ReadSB.Mask() == 0) {
-					return i
-				}
-				if nearest == from {
-					nearest = i
-				}
-			}
-			at.waited |= waitsOf(in)
-		}
-		for _, b := range before[at.block] {
-			if next := (visit{b, v.graph.Blocks[b].End, at.waited}); !seen[next] {
-				seen[next] = true
-				queue = append(queue, next)
-			}
-		}
-	}
-	return nearest
 }

@@ -1,6 +1,15 @@
 // Package verify proves finished machine code free of hazards, on every path through it.
 //
-// It shares the timing tables with the scheduler, and none of its logic.
+// These GPUs do not interlock registers, so code with a wrong control code reads stale values and
+// does not fault. Each kind of rule has a file:
+//
+//   - distances.go: the stalls between two touches of a register are long enough.
+//   - scoreboards.go: nothing touches a register that a variable-latency instruction has yet to write or read.
+//   - ordering.go and acquire.go: the waits and dummy loads that order memory are there.
+//   - reuse.go: no reuse flag can deliver a stale value.
+//
+// It shares the timing tables and the lists of operands in package sass with package control, which
+// sets the codes, and none of its logic. docs/timing.md has the evidence for the rules.
 package verify
 
 import (
@@ -26,7 +35,7 @@ type Program struct {
 
 // Verifier checks programs. The zero value is ready, and keeps its memory from one to the next.
 type Verifier struct {
-	// Cautious demands the distances and waits that the scheduler keeps, even where ptxas does less.
+	// Cautious demands the distances and waits that package control keeps, even where ptxas does less.
 	Cautious bool
 
 	target    *target.Target
@@ -159,7 +168,9 @@ func (v *Verifier) checkFlow() *Hazard {
 	}
 	// The padding after the closing branch is a block that nothing reaches.
 	last, final := int32(len(v.program.Insts)-1), v.graph.Code-1
-	if in := &v.program.Insts[last]; (in.FallsThrough() || in.Op == sass.CALL) && (final == 0 || !v.graph.Blocks[final].Entry) {
+	in := &v.program.Insts[last]
+	isReached := final == 0 || !v.graph.Blocks[final].Entry
+	if isReached && (in.FallsThrough() || in.Op == sass.CALL) {
 		return v.hazard(BadFlow, last, last, "execution runs past the last instruction")
 	}
 	return nil

@@ -219,7 +219,8 @@ func TestRules(t *testing.T) {
 			if _, err := assemble(c.arch, before+safe+after+exit); err != nil {
 				t.Errorf("the safe listing is rejected: %v", err)
 			}
-			if _, err := assemble(c.arch, before+faulty+after+exit); err == nil || !strings.Contains(err.Error(), string(c.kind)) {
+			_, err := assemble(c.arch, before+faulty+after+exit)
+			if err == nil || !strings.Contains(err.Error(), string(c.kind)) {
 				t.Errorf("the faulty listing gives %v, want a %s", err, c.kind)
 			}
 		})
@@ -243,7 +244,8 @@ func TestHazardNamesBothInstructions(t *testing.T) {
 		t.Fatal(err)
 	}
 	insts[3].Wait = 1 << 2
-	if k.Code, err = sass.EncodeAll(module.Target, nil, insts); err != nil {
+	k.Code, err = sass.EncodeAll(module.Target, nil, insts)
+	if err != nil {
 		t.Fatal(err)
 	}
 	const want = `kernel k: missing wait: R4 may not be written yet: wait for scoreboard 1
@@ -262,17 +264,18 @@ func TestMalformedPrograms(t *testing.T) {
 		return in
 	}
 	exit := one(sass.EXIT, 0)
+	thenExit := func(in sass.Inst) verify.Program { return verify.Program{Insts: []sass.Inst{in, exit}} }
 	for name, c := range map[string]struct {
 		kind    verify.Kind
 		program verify.Program
 	}{
-		"odd pair":          {verify.Misaligned, verify.Program{Insts: []sass.Inst{one(sass.DADD, 0, sass.R(0), sass.R(3)), exit}}},
-		"misaligned quad":   {verify.Misaligned, verify.Program{Insts: []sass.Inst{one(sass.LDS, sass.B128, sass.R(2)), exit}}},
-		"reserved register": {verify.RegisterCount, verify.Program{Insts: []sass.Inst{one(sass.LDS, sass.B64, sass.R(14)), exit}}},
-		"last uniform pair": {verify.RegisterCount, verify.Program{Insts: []sass.Inst{one(sass.ULDC, sass.B64, sass.UR(62), sass.Const(0, 0)), exit}}},
+		"odd pair":          {verify.Misaligned, thenExit(one(sass.DADD, 0, sass.R(0), sass.R(3)))},
+		"misaligned quad":   {verify.Misaligned, thenExit(one(sass.LDS, sass.B128, sass.R(2)))},
+		"reserved register": {verify.RegisterCount, thenExit(one(sass.LDS, sass.B64, sass.R(14)))},
+		"last uniform pair": {verify.RegisterCount, thenExit(one(sass.ULDC, sass.B64, sass.UR(62), sass.Const(0, 0)))},
 		"no code":           {verify.BadFlow, verify.Program{}},
 		"no exit":           {verify.BadFlow, verify.Program{Insts: []sass.Inst{one(sass.NOP, 0)}}},
-		"wild branch":       {verify.BadFlow, verify.Program{Insts: []sass.Inst{one(sass.BRA, 0, sass.Target(-3)), exit}}},
+		"wild branch":       {verify.BadFlow, thenExit(one(sass.BRA, 0, sass.Target(-3)))},
 		"wild table": {verify.BadFlow, verify.Program{
 			Insts:            []sass.Inst{one(sass.BRX, 0, sass.Target(0), sass.R(0)), exit},
 			IndirectBranches: []cubin.IndirectBranch{{Offset: 0, Targets: []uint32{0x20}}},
