@@ -31,7 +31,7 @@ func (l *Lowerer) atomic() {
 	first := pick(returns, 1, 0)
 	u := update{mode: l.choose(reductions)}
 	u.address, u.space = l.address(&l.args[first], l.in.Space)
-	if u.space > ptx.ModShared {
+	if !isWide(u.space) && u.space != ptx.ModShared {
 		l.failAt(l.args[first].Pos, "an atomic operation needs global or shared memory")
 		return
 	}
@@ -52,7 +52,8 @@ func (l *Lowerer) atomic() {
 	}
 	u.wantOld = returns && l.args[0].Kind != ptx.Sink || l.has(ptx.ModAcquire) || l.has(ptx.ModAcqRel)
 	if l.mayAggregate(u, first) {
-		if old := l.aggregateAdd(u, values[0]); u.wantOld {
+		old := l.aggregateAdd(u, values[0])
+		if u.wantOld {
 			l.define(old)
 		}
 		return
@@ -72,7 +73,7 @@ func (l *Lowerer) atomic() {
 
 // mayAggregate reports whether every lane adds the same word to the same counter.
 func (l *Lowerer) mayAggregate(u update, first int) bool {
-	const depth = 5
+	const depth = 5 // definitions to look through, in each operand
 	ordered := l.has(ptx.ModAcquire) || l.has(ptx.ModRelease) || l.has(ptx.ModAcqRel)
 	return u.mode == sass.AtomAdd && (l.typ == ptx.U32 || l.typ == ptx.S32) && !ordered && l.guard == ir.None &&
 		!l.options.Unoptimized && l.isSameInBlock(&l.args[first], depth) && l.isSameInBlock(&l.args[first+1], depth)
@@ -86,7 +87,8 @@ func (l *Lowerer) isSameInBlock(o *ptx.Operand, depth int) bool {
 	case ptx.Var:
 		return l.Vars[o.Index].Space == ptx.ModShared || l.isKernelParam(o.Index)
 	case ptx.Special:
-		return ptx.Sreg(o.Index) >= ptx.SregNtid && ptx.Sreg(o.Index) <= ptx.SregNctaid
+		r := ptx.Sreg(o.Index)
+		return r == ptx.SregNtid || r == ptx.SregCtaid || r == ptx.SregNctaid
 	case ptx.Reg:
 		r := &l.regs[o.Index]
 		if r.writes != 1 || r.writer < 0 || depth == 0 {
@@ -144,7 +146,8 @@ func (l *Lowerer) applyUpdate(u update) ir.Value {
 	done := l.newBlock()
 	l.branchIf(l.querySpace(u.address, sass.IsShared), inShared, 0)
 	u.space = ptx.ModGlobal
-	if v := l.applyUpdate(u); u.wantOld {
+	v := l.applyUpdate(u)
+	if u.wantOld {
 		l.b.Set(old, v)
 	}
 	l.jump(done)
@@ -156,6 +159,11 @@ func (l *Lowerer) applyUpdate(u update) ir.Value {
 	return l.b.Get(old)
 }
 
+// atomicSources returns the sources of an atomic instruction. Only a CAS has a swap.
+func atomicSources(address, data, swap ir.Value) []ir.Arg {
+	return []ir.Arg{0: plain(address), sass.DataAfterBase: plain(data), sass.DataAfterBase + 1: plain(swap)}
+}
+
 func (l *Lowerer) nativeUpdate(u update) ir.Value {
 	mods := u.mode | pick(l.b.Type(u.operand) == ir.B64, sass.U64, 0)
 	if l.typ.IsFloat() || l.typ.IsSigned() && u.mode != sass.AtomAdd {
@@ -164,12 +172,11 @@ func (l *Lowerer) nativeUpdate(u update) ir.Value {
 	if u.space != ptx.ModShared {
 		mods |= sass.Strong | l.scope()
 	}
-	exchanges := !u.mode.Reduces()
-	if !u.wantOld && !exchanges && u.space == ptx.ModGlobal {
+	if !u.wantOld && u.mode.Reduces() && u.space == ptx.ModGlobal {
 		return l.access(sass.RED, mods, sass.NoResult, u.address, u.operand)
 	}
 	op, results := atomics[u.space], pick[uint8](u.wantOld, sass.FirstResult, sass.NoResult)
-	v := l.machine(op, mods, results, plain(u.address), ir.Arg{}, ir.Arg{}, plain(u.operand), plain(u.swap))
+	v := l.machine(op, mods, results, atomicSources(u.address, u.operand, u.swap)...)
 	if u.wantOld && l.b.Type(u.operand) == ir.B64 {
 		return l.pack(v, v+1)
 	}
@@ -202,7 +209,7 @@ func (l *Lowerer) retryUpdate(u update) ir.Value {
 		updated = l.b.Simple(sass.PRMT, 0, whole, selector, updated)
 	}
 	mode := pick(u.space == ptx.ModShared, sass.AtomCASTSpin, sass.AtomCAS)
-	outcome := l.compute(atomics[u.space], mode|size|ordering, plain(address), ir.Arg{}, ir.Arg{}, plain(whole), plain(updated))
+	outcome := l.compute(atomics[u.space], mode|size|ordering, atomicSources(address, whole, updated)...)
 	if mode == sass.AtomCAS {
 		l.branchIf(l.b.Compare(ir.NotEqual, outcome, whole), again, ir.LockFree)
 	} else {

@@ -95,7 +95,9 @@ func (l *Lowerer) bfind() {
 
 // fns bisects on the count of ones. A search downward is one upward in the reversed word.
 func (l *Lowerer) fns() {
-	word, base, offset := l.word(1), l.word(2), l.word(3)
+	word := l.word(1)
+	base := l.word(2)
+	offset := l.word(3)
 	downward := l.isNegative(offset)
 	mirror := l.b.Select(downward, l.imm(31), l.imm(0))
 	window := l.b.Binary(ir.Shl, l.b.Select(l.isZero(offset), l.imm(1), l.imm(allOnes)), l.xor(base, mirror))

@@ -10,7 +10,10 @@ import (
 // Each collective becomes exactly one instruction with a member mask, whose opcode and modifiers do
 // not depend on the form of any operand. Package converge pairs sites by those.
 
-var shuffles = []choice{{ptx.ModUp, sass.ShflUp}, {ptx.ModDown, sass.ShflDown}, {ptx.ModBfly, sass.ShflBfly}, {ptx.ModIdx, sass.ShflIdx}}
+var shuffles = []choice{
+	{ptx.ModUp, sass.ShflUp}, {ptx.ModDown, sass.ShflDown},
+	{ptx.ModBfly, sass.ShflBfly}, {ptx.ModIdx, sass.ShflIdx},
+}
 
 // among gives the newest instruction, v, a member mask unless that is None.
 func (l *Lowerer) among(members, v ir.Value) ir.Value {

@@ -8,7 +8,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-var comparisons = [ptx.ModUnordered + 1]struct {
+var comparisons = [ptx.NumMods]struct {
 	integer ir.Cond
 	float   sass.Mods
 }{
@@ -33,8 +33,11 @@ func (l *Lowerer) compareFloats(t ptx.Type, mods sass.Mods, a, b ir.Arg) ir.Valu
 
 // compareIntegers applies the instruction's comparison.
 func (l *Lowerer) compareIntegers(a, b ir.Value, signed bool) ir.Value {
-	ordered := l.in.Cmp >= ptx.ModLt && l.in.Cmp <= ptx.ModGe
-	return l.b.Compare(comparisons[l.in.Cmp].integer|pick(signed && ordered, ir.Signed, 0), a, b)
+	cond := comparisons[l.in.Cmp].integer
+	if signed && cond != ir.Equal && cond != ir.NotEqual && !unsignedOrders.Has(l.in.Cmp) {
+		cond |= ir.Signed
+	}
+	return l.b.Compare(cond, a, b)
 }
 
 // comparison compares operands 1 and 2 as scalars of type t.
@@ -70,9 +73,12 @@ func (l *Lowerer) compareInMachine(op sass.Op, t ptx.Type, mods sass.Mods, resul
 
 func (l *Lowerer) setp() {
 	if isPackedHalf(l.typ) {
-		low := l.compareInMachine(sass.HSETP2, l.typ, sass.NoResult, sass.BothResults)
+		low := l.compareInMachine(sass.HSETP2, l.typ, 0, sass.BothResults)
 		l.definePair(low, low+1)
-	} else if p := l.comparison(l.typ); l.definesPair() {
+		return
+	}
+	p := l.comparison(l.typ)
+	if l.definesPair() {
 		l.definePair(l.combine(p, 3), l.combine(l.not(p), 3))
 	} else {
 		l.define(l.combine(p, 3))

@@ -8,7 +8,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
-func isQuarterPair(t ptx.Type) bool { return t == ptx.E4M3x2 || t == ptx.E5M2x2 }
+func isFP8Pair(t ptx.Type) bool { return t == ptx.E4M3x2 || t == ptx.E5M2x2 }
 
 func (l *Lowerer) cvt() {
 	to, from := l.typ, l.in.Types[1]
@@ -75,11 +75,11 @@ func (l *Lowerer) convertFloat(v ir.Value, to, from ptx.Type) ir.Value {
 		v = l.flush(v)
 	}
 	switch {
-	case isQuarterPair(to) || isQuarterPair(from):
-		return l.convertQuarters(v, to, from)
+	case isFP8Pair(to) || isFP8Pair(from):
+		return l.convertFP8(v, to, from)
 	case to == ptx.TF32:
 		return l.toTF32(v)
-	case l.in.Round >= ptx.ModRni:
+	case toIntegral.Has(l.in.Round):
 		v = l.compute(sass.FRND, machineTypes[to]|rounding|pick(to == ptx.F32, l.ftz(), 0), plain(v))
 	case to == from:
 		if to == ptx.F32 && l.has(ptx.ModFtz) {
@@ -114,15 +114,15 @@ func (l *Lowerer) packMods() sass.Mods {
 
 // floatsToHalves converts one f32, or two with the first in the high half.
 func (l *Lowerer) floatsToHalves(first ir.Value, to ptx.Type) ir.Value {
-	mods := conversion(pick(isBrain(to), ptx.BF16, ptx.F16), ptx.F32) | sass.PackAB | l.packMods()
+	mods := conversion(pick(isBF16(to), ptx.BF16, ptx.F16), ptx.F32) | sass.PackAB | l.packMods()
 	if isPackedHalf(to) {
 		return l.b.Simple(sass.F2FP, mods, first, l.sourceAs(2, ptx.F32))
 	}
 	return l.b.Simple(sass.F2FP, mods, l.imm(0), first)
 }
 
-// convertQuarters converts to or from a pair of 8-bit floats.
-func (l *Lowerer) convertQuarters(v ir.Value, to, from ptx.Type) ir.Value {
+// convertFP8 converts to or from a pair of 8-bit floats.
+func (l *Lowerer) convertFP8(v ir.Value, to, from ptx.Type) ir.Value {
 	switch from {
 	case ptx.F32:
 		return l.b.Simple(sass.F2FP, conversion(to, from)|sass.PackAB|l.packMods(), v, l.sourceAs(2, from), l.imm(0))

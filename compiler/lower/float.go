@@ -15,13 +15,13 @@ const (
 	quietBit64          = 1 << 51
 )
 
-var roundings = [ptx.ModRpi + 1]sass.Mods{
+var roundings = [ptx.NumMods]sass.Mods{
 	ptx.ModRz: sass.RoundZ, ptx.ModRm: sass.RoundM, ptx.ModRp: sass.RoundP,
 	ptx.ModRzi: sass.RoundZ, ptx.ModRmi: sass.RoundM, ptx.ModRpi: sass.RoundP,
 }
 
-func isHalf(t ptx.Type) bool  { return t >= ptx.F16 && t <= ptx.BF16x2 }
-func isBrain(t ptx.Type) bool { return t == ptx.BF16 || t == ptx.BF16x2 }
+func isHalf(t ptx.Type) bool { return t == ptx.F16 || t == ptx.F16x2 || isBF16(t) }
+func isBF16(t ptx.Type) bool { return t == ptx.BF16 || t == ptx.BF16x2 }
 
 // byFormat chooses among the instructions for 16-, 32- and 64-bit floats.
 func byFormat(t ptx.Type, half, single, double sass.Op) sass.Op {
@@ -29,7 +29,7 @@ func byFormat(t ptx.Type, half, single, double sass.Op) sass.Op {
 }
 
 // formatMods returns the type modifier of an arithmetic instruction.
-func formatMods(t ptx.Type) sass.Mods { return pick(isBrain(t), sass.BF16x2, 0) }
+func formatMods(t ptx.Type) sass.Mods { return pick(isBF16(t), sass.BF16x2, 0) }
 
 // floatArg returns v as an operand of type t. A 16-bit scalar fills both lanes.
 func floatArg(v ir.Value, t ptx.Type) ir.Arg {
@@ -41,7 +41,8 @@ func (l *Lowerer) floatSource(i int) ir.Arg { return floatArg(l.source(i), l.typ
 func (l *Lowerer) ftz() sass.Mods { return l.modIf(ptx.ModFtz, sass.FTZ) }
 
 func (l *Lowerer) arithmeticMods() sass.Mods {
-	return formatMods(l.typ) | roundings[l.in.Round] | l.ftz() | l.modIf(ptx.ModSat, sass.Sat) | l.modIf(ptx.ModRelu, sass.Relu)
+	return formatMods(l.typ) | roundings[l.in.Round] | l.ftz() |
+		l.modIf(ptx.ModSat, sass.Sat) | l.modIf(ptx.ModRelu, sass.Relu)
 }
 
 // defineContractible gives the result of a multiplication or an addition, which may fuse with
@@ -113,7 +114,8 @@ func (l *Lowerer) floatMinMax(isMin bool) {
 		mods |= l.modIf(ptx.ModXorsign, sass.XorSign)
 	}
 	flags := pick(l.has(ptx.ModAbs), sass.Abs, 0)
-	v := l.compute(pick(l.typ == ptx.F32, sass.FMNMX, sass.HMNMX2), mods, a.With(flags), b.With(flags), plain(l.b.Bool(isMin)))
+	op := pick(l.typ == ptx.F32, sass.FMNMX, sass.HMNMX2)
+	v := l.compute(op, mods, a.With(flags), b.With(flags), plain(l.b.Bool(isMin)))
 	if l.has(ptx.ModXorsign) && !native {
 		v = l.withSigns(v, l.xor(a.Value, b.Value))
 	}
@@ -125,7 +127,7 @@ func (l *Lowerer) withSigns(magnitudes, signs ir.Value) ir.Value {
 	if l.typ == ptx.F32 {
 		return l.fmul(magnitudes, l.blend(l.imm(signBit), signs, l.float32(1)))
 	}
-	ones := l.imm(truth(pick(isBrain(l.typ), ptx.BF16, ptx.F16)) * 0x10001)
+	ones := l.imm(truth(pick(isBF16(l.typ), ptx.BF16, ptx.F16)) * 0x10001)
 	units := l.blend(l.imm(ir.F16x2.SignBits()), signs, ones)
 	return l.compute(sass.HFMA2, formatMods(l.typ), plain(magnitudes), plain(units), negated(l.imm(0)))
 }
@@ -308,7 +310,7 @@ func (l *Lowerer) tanh() { l.elementary(sass.MufuTanh) }
 // elementary applies a MUFU function to each element.
 func (l *Lowerer) elementary(function sass.Mods) {
 	if isHalf(l.typ) {
-		function |= pick(isBrain(l.typ), sass.BF16, sass.F16)
+		function |= pick(isBF16(l.typ), sass.BF16, sass.F16)
 	}
 	x := l.source(1)
 	v := l.mufu(function, x)

@@ -28,8 +28,9 @@ const (
 var (
 	choicePattern   = regexp.MustCompile(`<[^<>]*>`)
 	registerPattern = regexp.MustCompile(`\b([A-Za-z]):(\w+)(?:\*(\d))?`)
-	memoryPattern   = regexp.MustCompile(`^(.*?(?:\b(?:ld|st|atom|red|ldmatrix|load\.[abc]|store\.d)))\b([^;]*?)\[(global|shared)`)
-	rejectedLine    = regexp.MustCompile(`line (\d+); (?:error|fatal)`)
+	memoryPattern   = regexp.MustCompile(`^(.*?(?:\b(?:ld|st|atom|red|ldmatrix|load\.[abc]|store\.d)))\b` +
+		`([^;]*?)\[(global|shared)`)
+	rejectedLine = regexp.MustCompile(`line (\d+); (?:error|fatal)`)
 )
 
 // expand returns every form that a pattern stands for.
@@ -108,15 +109,20 @@ func (f *form) kernel(name string) string {
 		}
 	}
 	if strings.Contains(f.body, "[shared") || strings.Contains(f.body, "[generic") {
-		const copyBlock = "{ .reg .b32 w<4>; mov.b32 %%t, 0; mov.b64 %%g, global_own; mov.b32 %%s, shared_own; bar.sync 0; again: %s " +
-			"add.u64 %%g, %%g, 512; add.u32 %%s, %%s, 512; add.u32 %%t, %%t, 512; setp.lt.u32 %%p, %%t, 8192; @%%p bra again; bar.sync 0; }"
-		fmt.Fprintf(&before, ".shared .align 32 .b8 block[%d]; mov.b32 shared, block; mad.lo.u32 shared_own, %%lane, 16, shared;"+
+		const copyBlock = "{ .reg .b32 w<4>; mov.b32 %%t, 0; mov.b64 %%g, global_own; " +
+			"mov.b32 %%s, shared_own; bar.sync 0; again: %s " +
+			"add.u64 %%g, %%g, 512; add.u32 %%s, %%s, 512; add.u32 %%t, %%t, 512; " +
+			"setp.lt.u32 %%p, %%t, 8192; @%%p bra again; bar.sync 0; }"
+		fmt.Fprintf(&before, ".shared .align 32 .b8 block[%d]; mov.b32 shared, block; "+
+			"mad.lo.u32 shared_own, %%lane, 16, shared;"+
 			"cvta.shared.u64 generic, block; mad.wide.u32 generic_own, %%lane, 16, generic;", blockBytes)
 		fmt.Fprintf(&before, copyBlock, "ld.global.v4.b32 {w0, w1, w2, w3}, [%g]; st.shared.v4.b32 [%s], {w0, w1, w2, w3};")
 		fmt.Fprintf(&after, copyBlock, "ld.shared.v4.b32 {w0, w1, w2, w3}, [%s]; st.global.v4.b32 [%g], {w0, w1, w2, w3};")
 	}
-	return fmt.Sprintf(".visible .entry %s(.param .u64 table, .param .u64 memory, .param .align 8 .b8 first[256]) { .reg .pred %%p;"+
-		".reg .b32 %%t, %%s, %%lane, %%quarter, shared, shared_own; .reg .b64 %%row, %%g, global, global_own, generic, generic_own;"+
+	return fmt.Sprintf(".visible .entry %s(.param .u64 table, .param .u64 memory, "+
+		".param .align 8 .b8 first[256]) { .reg .pred %%p;"+
+		".reg .b32 %%t, %%s, %%lane, %%quarter, shared, shared_own; "+
+		".reg .b64 %%row, %%g, global, global_own, generic, generic_own;"+
 		"mov.b32 %%lane, %%tid.x; and.b32 %%t, %%lane, 24; shl.b32 %%quarter, 255, %%t; mov.b32 %%t, %%ctaid.x;"+
 		"ld.param.u64 global, [memory]; mad.wide.u32 global, %%t, %d, global; mad.wide.u32 global_own, %%lane, 16, global;"+
 		"ld.param.u64 %%row, [table]; mad.lo.u32 %%t, %%t, 32, %%lane; mad.wide.u32 %%row, %%t, 8, %%row; %s %s %s }\n",

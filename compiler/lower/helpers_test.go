@@ -39,7 +39,8 @@ func compileWith(t *testing.T, options compiler.Options, texts ...string) (*comp
 
 func open(t *testing.T, image []byte, output io.Writer) *launch.Session {
 	t.Helper()
-	session, err := launch.Open(launch.Options{Emulator: emulator.Options{Workers: 1, StepLimit: 1 << 20, Output: output}}, image)
+	options := emulator.Options{Workers: 1, StepLimit: 1 << 20, Output: output}
+	session, err := launch.Open(launch.Options{Emulator: options}, image)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -24,7 +24,8 @@ func (l *Lowerer) callIndirect(results, arguments []ptx.Operand) {
 		names := l.Items(targets)
 		signature = &l.linked.Refs[names[0].Index].Def.Func.Signature
 		for _, index := range l.unit.Indirect {
-			if slices.ContainsFunc(names, func(name ptx.Operand) bool { return l.linked.Refs[name.Index].Def == l.unit.Funcs[index].Def }) {
+			isThis := func(name ptx.Operand) bool { return l.linked.Refs[name.Index].Def == l.unit.Funcs[index].Def }
+			if slices.ContainsFunc(names, isThis) {
 				l.candidates = append(l.candidates, index)
 			}
 		}

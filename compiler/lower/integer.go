@@ -74,9 +74,12 @@ func (l *Lowerer) addWithCarry(a, b ir.Value, subtract bool) ir.Value {
 	return sum
 }
 
+// carryMods returns the modifier of an instruction that adds a carry, which may be None.
+func carryMods(carry ir.Value) sass.Mods { return pick(carry != ir.None, sass.X, 0) }
+
 // addWords adds two words and a carry, which may be None.
 func (l *Lowerer) addWords(a, b, carry ir.Value) (sum, carryOut ir.Value) {
-	sum = l.machine(sass.IADD3, pick(carry != ir.None, sass.X, 0), sass.BothResults, plain(a), plain(b), ir.Arg{}, plain(carry))
+	sum = l.machine(sass.IADD3, carryMods(carry), sass.BothResults, plain(a), plain(b), ir.Arg{}, plain(carry))
 	return sum, sum + 1
 }
 
@@ -167,12 +170,14 @@ func (l *Lowerer) nextAddsHighHalf() bool {
 		return false
 	}
 	next := &l.Instrs[l.next]
-	if next.Op != ptx.OpMadc || !next.Has(ptx.ModHi) || next.Type() != l.typ || next.Guard != l.in.Guard || next.GuardNot != l.in.GuardNot {
+	sameGuard := next.Guard == l.in.Guard && next.GuardNot == l.in.GuardNot
+	if next.Op != ptx.OpMadc || !next.Has(ptx.ModHi) || next.Type() != l.typ || !sameGuard {
 		return false
 	}
 	same := func(a, b ptx.Operand) bool { return a.Kind == b.Kind && a.Index == b.Index && a.Value == b.Value }
 	low, high := l.args, l.Args(next)
-	return same(low[1], high[1]) && same(low[2], high[2]) && !same(low[0], high[1]) && !same(low[0], high[2]) && !same(low[0], high[3])
+	readsLow := same(low[0], high[1]) || same(low[0], high[2]) || same(low[0], high[3])
+	return same(low[1], high[1]) && same(low[2], high[2]) && !readsLow
 }
 
 // multiplyAddBothHalves lowers this instruction and the next as one 64-bit step.
@@ -182,7 +187,8 @@ func (l *Lowerer) multiplyAddBothHalves() {
 	high, carry := l.Args(next), l.carryIn()
 	addend := l.pack(l.word(3), l.value(&high[3], l.typ))
 	results := pick[uint8](next.Has(ptx.ModCC), sass.BothResults, sass.FirstResult)
-	sum := l.machine(sass.IMADWide, sass.U32|pick(carry != ir.None, sass.X, 0), results, plain(l.word(1)), plain(l.word(2)), plain(addend), plain(carry))
+	sum := l.machine(sass.IMADWide, sass.U32|carryMods(carry), results,
+		plain(l.word(1)), plain(l.word(2)), plain(addend), plain(carry))
 	if next.Has(ptx.ModCC) {
 		carry = sum + 2
 	} else { // the flag keeps the carry between the halves, which hardly anything reads

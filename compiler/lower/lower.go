@@ -1,7 +1,18 @@
-// Package lower turns a linked kernel's PTX into IR, by one table of operations.
+// Package lower turns a linked kernel's PTX into IR, by one table of operations (table.go).
 //
-// It inlines as it goes, and otherwise emits naive code: folding and instruction matching are left
-// to the passes. Registers of 8 and 16 bits are B32 values whose upper bits are unspecified.
+// Integer arithmetic, logic and addresses become generic operations, and everything else SASS instructions.
+// Each PTX register is a variable of an ir.Builder, which builds SSA. A guard becomes a select on the
+// destination and a guard on each impure instruction, or a branch round code that has loops, calls or
+// collectives. Registers of 8 and 16 bits are B32 values whose upper bits are unspecified.
+//
+// The code is mostly naive, and left to the passes. These improvements are made here, where the PTX is at hand:
+//
+//   - calls are inlined, by their size in PTX instructions (call.go), and so are the long sequences in library/;
+//   - constants fold in the helpers that addresses and sizes pass through (emit.go), because a constant
+//     address or size decides which instruction is emitted;
+//   - a division by a constant becomes a multiplication (divide.go, float.go);
+//   - a mad.lo.cc and the madc.hi after it become one IMAD.WIDE (integer.go);
+//   - one lane does an atomic addition for its warp, if all add the same to one address (atomic.go).
 package lower
 
 import (

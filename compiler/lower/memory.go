@@ -15,7 +15,8 @@ var (
 
 	evictions = []choice{
 		{ptx.ModCs, sass.EvictFirst}, {ptx.ModLu, sass.LastUse}, {ptx.ModL1EvictFirst, sass.EvictFirst},
-		{ptx.ModL1EvictLast, sass.EvictLast}, {ptx.ModL1EvictUnchanged, sass.EvictUnchanged}, {ptx.ModL1NoAllocate, sass.NoAllocate},
+		{ptx.ModL1EvictLast, sass.EvictLast}, {ptx.ModL1EvictUnchanged, sass.EvictUnchanged},
+		{ptx.ModL1NoAllocate, sass.NoAllocate},
 	}
 	prefetches = []choice{
 		{ptx.ModPrefetch64, sass.Prefetch64}, {ptx.ModPrefetch128, sass.Prefetch128}, {ptx.ModPrefetch256, sass.Prefetch256},
@@ -23,7 +24,8 @@ var (
 	// cacheOrders has the modifiers that say where an access may be cached.
 	cacheOrders = []choice{
 		{ptx.ModNc, sass.Constant}, {ptx.ModCa, sass.Strong | sass.ScopeSM}, {ptx.ModWb, sass.Strong | sass.ScopeSM},
-		{ptx.ModCg, sass.Strong | sass.ScopeGPU}, {ptx.ModCv, sass.Strong | sass.ScopeSys}, {ptx.ModWt, sass.Strong | sass.ScopeSys},
+		{ptx.ModCg, sass.Strong | sass.ScopeGPU}, {ptx.ModCv, sass.Strong | sass.ScopeSys},
+		{ptx.ModWt, sass.Strong | sass.ScopeSys},
 	}
 )
 
@@ -245,10 +247,10 @@ func (l *Lowerer) cacheControl() {
 	case l.has(ptx.ModL2EvictLast):
 		mode = sass.CachePML2
 	}
-	prefetches := mode == sass.CachePF1 || mode == sass.CachePF2
+	isPrefetch := mode == sass.CachePF1 || mode == sass.CachePF2
 	address, space := l.address(&l.args[0], l.in.Space)
 	// The other spaces are behind no cache that could be asked.
-	if isWide(space) || space == ptx.ModLocal && prefetches {
+	if isWide(space) || space == ptx.ModLocal && isPrefetch {
 		l.access(pick(isWide(space), sass.CCTL, sass.CCTLL), mode, sass.NoResult, address)
 	}
 }

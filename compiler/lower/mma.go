@@ -12,7 +12,7 @@ type shape struct {
 	machine sass.Mods
 }
 
-var shapes = [ptx.ModM32n8k16 + 1]shape{
+var shapes = [...]shape{
 	ptx.ModM8n8k4: {8, 8, 4, sass.Shape884}, ptx.ModM8n8k16: {8, 8, 16, sass.Shape8816},
 	ptx.ModM8n8k32: {8, 8, 32, sass.Shape8832}, ptx.ModM8n8k128: {8, 8, 128, sass.Shape88128},
 	ptx.ModM16n8k4: {16, 8, 4, sass.Shape1684}, ptx.ModM16n8k8: {16, 8, 8, sass.Shape1688},
@@ -69,9 +69,12 @@ type product struct {
 	metadata, chosen ir.Value // of a sparse a
 }
 
+// sumType returns the type in which to accumulate, given those of d, a, b and c.
+func sumType(types [4]ptx.Type) ptx.Type { return pick(types[3] == ptx.F32, ptx.F32, types[0]) }
+
 func (l *Lowerer) mma() {
 	s, types := shapes[l.in.Shape], l.in.Types
-	p := product{m: s.m, k: s.k, aType: types[1], bType: types[2], sum: pick(types[3] == ptx.F32, ptx.F32, types[0])}
+	p := product{m: s.m, k: s.k, aType: types[1], bType: types[2], sum: sumType(types)}
 	p.a, p.b = l.readFragment(1, p.aType), l.readFragment(2, p.bType)
 	p.c = l.readFragment(3, types[3])
 	if len(l.args) > 4 {
@@ -134,7 +137,7 @@ func (l *Lowerer) tensorOp(op sass.Op, mods sass.Mods, p *product) (d fragment) 
 	}
 	if p.metadata != ir.None {
 		args = append(args, ir.In(sass.MMAMetadata, p.metadata), ir.In(sass.MMASelector, p.chosen))
-		mods = mods | sass.Sparse
+		mods |= sass.Sparse
 	}
 	first := l.b.Mark(l.b.Machine(op, mods|machineShape(p.m, p.k), sass.FirstResult, args...), ir.Aligned)
 	d.size = len(appendResults(d.words[:0], first, p.c.size))
@@ -212,7 +215,8 @@ func (l *Lowerer) multiplyInQuads(p *product, cType ptx.Type) (d fragment) {
 			rows[r] = l.quadVector(&p.a, quad, row, rowMajor)
 		}
 		if columns[k][0] == ir.None {
-			columns[k] = l.quadVector(&p.b, quad, l.offset(l.mask(lane, pick[int64](l.typ == ptx.F16, 0, 2)), int64(k)), columnMajor)
+			column := l.offset(l.mask(lane, pick[int64](l.typ == ptx.F16, 0, 2)), int64(k))
+			columns[k] = l.quadVector(&p.b, quad, column, columnMajor)
 		}
 		sum := l.imm(0)
 		for j := range quadDepth {
@@ -243,21 +247,25 @@ func (l *Lowerer) quadVector(f *fragment, quad, index ir.Value, whole bool) (vec
 	first, within := l.or(quad, l.shift(ir.Shl, l.mask(index, 4), 2)), l.mask(index, 3)
 	if whole {
 		owner := l.or(first, within)
-		held := fragment{size: 2, words: [maxFragmentWords]ir.Value{l.fromLane(f.words[0], owner), l.fromLane(f.words[1], owner)}}
+		var held fragment
+		held.append(l.fromLane(f.words[0], owner), l.fromLane(f.words[1], owner))
 		held = l.convertFragment(held, ptx.F32, ptx.F16)
 		return [quadDepth]ir.Value(held.words[:])
 	}
 	selector := l.offset(l.mul(within, l.imm(0x22)), 0x10)
 	for k := range vector {
 		owner := l.offset(first, int64(k))
-		vector[k] = l.halfToFloat(l.b.Simple(sass.PRMT, 0, l.fromLane(f.words[0], owner), selector, l.fromLane(f.words[1], owner)))
+		low, high := l.fromLane(f.words[0], owner), l.fromLane(f.words[1], owner)
+		vector[k] = l.halfToFloat(l.b.Simple(sass.PRMT, 0, low, selector, high))
 	}
 	return vector
 }
 
 func (l *Lowerer) loadMatrices(address ir.Value, count int, transpose bool) (f fragment) {
-	mods := pick(count == 4, sass.Matrix4, pick(count == 2, sass.Matrix2, sass.Matrix1)) | pick(transpose, sass.Transpose, 0)
-	f.size = len(appendResults(f.words[:0], l.b.Mark(l.access(sass.LDSM, mods, sass.FirstResult, address), ir.Aligned), count))
+	mods := pick(count == 4, sass.Matrix4, pick(count == 2, sass.Matrix2, sass.Matrix1))
+	mods |= pick(transpose, sass.Transpose, 0)
+	first := l.b.Mark(l.access(sass.LDSM, mods, sass.FirstResult, address), ir.Aligned)
+	f.size = len(appendResults(f.words[:0], first, count))
 	return f
 }
 

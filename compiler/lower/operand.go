@@ -42,12 +42,17 @@ func (l *Lowerer) declareRegisters() {
 	}
 }
 
+// hasItems reports whether an operand is made of others.
+func hasItems(o *ptx.Operand) bool {
+	return o.Kind == ptx.Vector || o.Kind == ptx.Pair || o.Kind == ptx.List
+}
+
 func (l *Lowerer) countWrite(o *ptx.Operand, writer int32) {
 	switch {
 	case o.Kind == ptx.Reg && !o.Memory:
 		l.regs[o.Index].writes++
 		l.regs[o.Index].writer = writer
-	case o.Kind >= ptx.Vector:
+	case hasItems(o):
 		items := l.Items(o)
 		for i := range items {
 			l.countWrite(&items[i], writer)
@@ -140,7 +145,7 @@ func (l *Lowerer) definesPair() bool { return l.args[0].Kind == ptx.Pair }
 
 // elements returns the items of a composite operand, or else scalar.
 func (l *Lowerer) elements(o *ptx.Operand, scalar []ptx.Operand) []ptx.Operand {
-	if o.Kind >= ptx.Vector {
+	if hasItems(o) {
 		return l.Items(o)
 	}
 	return scalar

@@ -74,9 +74,10 @@ var programs = []struct {
 	want                     func(thread uint32) uint32
 }{
 	{
-		name:         "modules share functions and variables, and a strong definition beats a weak one",
-		declarations: `.extern .func (.reg .b32 r) scale(.reg .b32 x); .func (.reg .b32 r) helper() { mov.b32 r, 1000; ret; }`,
-		body:         `call (%r), scale, (%t); call (%a), helper, (); add.u32 %r, %r, %a;`,
+		name: "modules share functions and variables, and a strong definition beats a weak one",
+		declarations: `.extern .func (.reg .b32 r) scale(.reg .b32 x); .func (.reg .b32 r) helper() { mov.b32 r, 1000;
+			ret; }`,
+		body: `call (%r), scale, (%t); call (%a), helper, (); add.u32 %r, %r, %a;`,
 		otherModules: []string{
 			`.extern .const .u32 factor; .func (.reg .b32 r) helper() { ld.const.u32 r, [factor]; ret; }
 			.visible .func (.reg .b32 r) scale(.reg .b32 x) { call (r), helper, (); mul.lo.u32 r, r, x; ret; }`,
@@ -103,7 +104,8 @@ var programs = []struct {
 	{
 		name: "a local variable keeps an alignment beyond the stack's",
 		body: `.local .b32 small; .local .align 128 .b8 big[8]; st.local.u32 [small], %t; st.local.u32 [big+4], 5;
-			mov.u32 %r, big; and.b32 %r, %r, 127; ld.local.u32 %a, [small]; ld.local.u32 %b, [big+4]; mad.lo.u32 %r, %a, %b, %r;`,
+			mov.u32 %r, big; and.b32 %r, %r, 127; ld.local.u32 %a, [small]; ld.local.u32 %b, [big+4];
+			mad.lo.u32 %r, %a, %b, %r;`,
 		want: func(t uint32) uint32 { return 5 * t },
 	},
 	{
@@ -112,7 +114,8 @@ var programs = []struct {
 			ld.param.s8 a, [s+1]; ld.param.v2.u8 {b, c}, [s+2]; add.u32 b, b, c; ld.param.u16 c, [s+4];
 			st.param.u16 [r+2], a; st.param.u8 [r+1], b; st.param.u8 [r], 0; st.param.u16 [r+4], c; ret; }`,
 		body: `{ .param .align 2 .b8 s[6]; .param .align 2 .b8 r[6];
-			st.param.u8 [s], 9; st.param.u8 [s+1], -2; st.param.v2.u8 [s+2], {%t, %t}; st.param.u16 [s+4], 0x8001; call (r), f, (s);
+			st.param.u8 [s], 9; st.param.u8 [s+1], -2; st.param.v2.u8 [s+2], {%t, %t}; st.param.u16 [s+4], 0x8001;
+			call (r), f, (s);
 			ld.param.s16 %r, [r+2]; ld.param.u8 %a, [r+1]; ld.param.u16 %b, [r+4]; } add.u32 %r, %r, %a; add.u32 %r, %r, %b;`,
 		want: func(t uint32) uint32 { return 2*t - 2 + 0x8001 },
 	},
@@ -120,7 +123,8 @@ var programs = []struct {
 		name: "a function indexes its own parameter",
 		declarations: `.func (.reg .b32 r) f(.param .align 4 .b8 s[8], .reg .b32 i) { .reg .b64 p; .reg .b32 a;
 			mov.b64 p, s; mad.wide.u32 p, i, 4, p; ld.local.u32 r, [p]; ld.param.u32 a, [s]; add.u32 r, r, a; ret; }`,
-		body: `{ .param .align 4 .b8 s[8]; st.param.b32 [s], 3; st.param.b32 [s+4], %t; and.b32 %a, %t, 1; call (%r), f, (s, %a); }`,
+		body: `{ .param .align 4 .b8 s[8]; st.param.b32 [s], 3; st.param.b32 [s+4], %t; and.b32 %a, %t, 1;
+			call (%r), f, (s, %a); }`,
 		want: func(t uint32) uint32 { return 3 + []uint32{3, t}[t%2] },
 	},
 	{
@@ -132,10 +136,11 @@ var programs = []struct {
 		want: func(t uint32) uint32 { return 10*(t%4+1) + 40 },
 	},
 	{
-		name:         "guarded calls, returns and exits",
-		declarations: `.func (.reg .b32 r) f(.reg .b32 x) { .reg .pred p; mov.b32 r, 1; setp.lt.u32 p, x, 9; @p ret; setp.gt.u32 p, x, 99; @p exit; mov.b32 r, 2; @p ret; }`,
-		body:         `setp.gt.u32 %p, %t, 4; @%p call (%r), f, (%t);`,
-		want:         func(t uint32) uint32 { return min(t/5, 1) + min(t/9, 1) },
+		name: "guarded calls, returns and exits",
+		declarations: `.func (.reg .b32 r) f(.reg .b32 x) { .reg .pred p; mov.b32 r, 1; setp.lt.u32 p, x, 9; @p ret;
+			setp.gt.u32 p, x, 99; @p exit; mov.b32 r, 2; @p ret; }`,
+		body: `setp.gt.u32 %p, %t, 4; @%p call (%r), f, (%t);`,
+		want: func(t uint32) uint32 { return min(t/5, 1) + min(t/9, 1) },
 	},
 	{
 		name: "a guard that fails leaves the results of set and testp alone",
@@ -153,8 +158,10 @@ var programs = []struct {
 	},
 	{
 		name: "one thread sets up an mbarrier",
-		body: `.shared .align 8 .b64 bar; setp.eq.u32 %p, %t, 0; add.u32 %a, %t, 64; @%p mbarrier.init.shared.b64 [bar], %a; bar.sync 0;
-			mbarrier.arrive.shared.b64 %y, [bar]; wait: mbarrier.test_wait.parity.shared.b64 %p, [bar], 0; @!%p bra wait; mov.b32 %r, %t;`,
+		body: `.shared .align 8 .b64 bar; setp.eq.u32 %p, %t, 0; add.u32 %a, %t, 64;
+			@%p mbarrier.init.shared.b64 [bar], %a; bar.sync 0;
+			mbarrier.arrive.shared.b64 %y, [bar]; wait: mbarrier.test_wait.parity.shared.b64 %p, [bar], 0; @!%p bra wait;
+			mov.b32 %r, %t;`,
 		want: func(t uint32) uint32 { return t },
 	},
 	{
@@ -173,8 +180,10 @@ var programs = []struct {
 	{
 		name:         "indirect calls of one signature share a dispatcher",
 		declarations: manyTargets(20),
-		body: `.reg .b32 i; .reg .b64 f; rem.u32 i, %t, 20; mov.u64 %x, targets; mad.wide.u32 %x, i, 8, %x; ld.global.u64 f, [%x];
-			{ .param .align 4 .b8 s[80]; .param .align 4 .b8 r[72]; p: .callprototype (.param .align 4 .b8 _[72]) _ (.param .align 4 .b8 _[80]);
+		body: `.reg .b32 i; .reg .b64 f; rem.u32 i, %t, 20; mov.u64 %x, targets; mad.wide.u32 %x, i, 8, %x;
+			ld.global.u64 f, [%x];
+			{ .param .align 4 .b8 s[80]; .param .align 4 .b8 r[72];
+			p: .callprototype (.param .align 4 .b8 _[72]) _ (.param .align 4 .b8 _[80]);
 			st.param.b32 [s], %t; st.param.b32 [s+76], 2; call (r), f, (s), p; ld.param.b32 %a, [r+68];
 			st.param.b32 [s], %a; call (r), f, (s), p; ld.param.b32 %r, [r+68]; }`,
 		want: func(t uint32) uint32 { return 2*(2*t+t%20) + t%20 },
@@ -182,8 +191,10 @@ var programs = []struct {
 	{
 		name: "lanes that add to one counter each get a ticket of their own",
 		body: `.shared .b32 counter, seen[64]; setp.eq.u32 %p, %t, 0; @%p st.shared.u32 [counter], 0;
-			mov.u32 %b, seen; mad.lo.u32 %a, %t, 4, %b; st.shared.u32 [%a], 0; bar.sync 0; rem.u32 %r, %t, 3; setp.eq.u32 %p, %r, 0; @%p bra idle;
-			atom.shared.add.u32 %r, [counter], 4; add.u32 %r, %r, %b; red.shared.add.u32 [%r], 1; idle: bar.sync 0; ld.shared.u32 %r, [%a];`,
+			mov.u32 %b, seen; mad.lo.u32 %a, %t, 4, %b; st.shared.u32 [%a], 0; bar.sync 0; rem.u32 %r, %t, 3;
+			setp.eq.u32 %p, %r, 0; @%p bra idle;
+			atom.shared.add.u32 %r, [counter], 4; add.u32 %r, %r, %b; red.shared.add.u32 [%r], 1; idle: bar.sync 0;
+			ld.shared.u32 %r, [%a];`,
 		want: func(t uint32) uint32 { return 1 - t/42 },
 	},
 	{
@@ -230,14 +241,17 @@ func TestPrograms(t *testing.T) {
 }
 
 func stringVariable(name, text string) string {
-	return fmt.Sprintf(".global .b8 %s[%d] = {%s};", name, len(text)+1, strings.Trim(strings.ReplaceAll(fmt.Sprintf("%d", []byte(text)), " ", ","), "[]"))
+	bytes := strings.Trim(strings.ReplaceAll(fmt.Sprintf("%d", []byte(text)), " ", ","), "[]")
+	return fmt.Sprintf(".global .b8 %s[%d] = {%s};", name, len(text)+1, bytes)
 }
 
 func TestVprintf(t *testing.T) {
-	module := `.extern .func (.param .b32 n) vprintf(.param .b64 format, .param .b64 values);` + stringVariable("format", "%d: %.2f\n") +
+	module := `.extern .func (.param .b32 n) vprintf(.param .b64 format, .param .b64 values);` +
+		stringVariable("format", "%d: %.2f\n") +
 		kernelRound(`.local .align 8 .b8 values[16]; mul.lo.u32 %r, %t, 3; setp.ne.u32 %p, %t, 41; @%p bra done;
 			st.local.u32 [values], %t; st.local.f64 [values+8], 1.5; cvta.global.u64 %x, format; cvta.local.u64 %y, values;
-			{ .param .b64 f; .param .b64 v; .param .b32 n; st.param.b64 [f], %x; st.param.b64 [v], %y; call (n), vprintf, (f, v); } done:`)
+			{ .param .b64 f; .param .b64 v; .param .b32 n; st.param.b64 [f], %x; st.param.b64 [v], %y;
+			call (n), vprintf, (f, v); } done:`)
 	eachBuild(t, []string{module}, func(t *testing.T, results []uint32, printed string, err error) {
 		if err != nil || printed != "41: 1.50\n" || results[41] != 123 {
 			t.Errorf("printed %q, left %d, error %v", printed, results[41], err)
@@ -246,10 +260,12 @@ func TestVprintf(t *testing.T) {
 }
 
 func TestAssertFail(t *testing.T) {
-	module := `.extern .func __assertfail(.param .b64 message, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 size);` +
+	module := `.extern .func __assertfail(.param .b64 message, .param .b64 file, .param .b32 line,
+		.param .b64 function, .param .b64 size);` +
 		stringVariable("message", "t != 9") + stringVariable("file", "k.cu") + stringVariable("function", "void k()") +
 		kernelRound(`setp.eq.u32 %p, %t, 9; { .param .b64 m; .param .b64 f; .param .b32 l; .param .b64 n; .param .b64 s;
-			cvta.global.u64 %x, message; st.param.b64 [m], %x; cvta.global.u64 %x, file; st.param.b64 [f], %x; st.param.b32 [l], 123;
+			cvta.global.u64 %x, message; st.param.b64 [m], %x; cvta.global.u64 %x, file; st.param.b64 [f], %x;
+			st.param.b32 [l], 123;
 			cvta.global.u64 %x, function; st.param.b64 [n], %x; st.param.b64 [s], 1; @%p call __assertfail, (m, f, l, n, s); }`)
 	eachBuild(t, []string{module}, func(t *testing.T, _ []uint32, printed string, err error) {
 		var fault *emulator.Fault
@@ -276,7 +292,8 @@ func TestLineInfoFollowsInlinedCode(t *testing.T) {
 		.loc 1 11 0
 		st.global.u32 [p+4], 2; }`
 	for _, lineInfo := range []bool{false, true} {
-		module := must(cubin.Read(must(compileWith(t, compiler.Options{Target: target.SM86, LineInfo: lineInfo}, main, library)).Cubin))
+		options := compiler.Options{Target: target.SM86, LineInfo: lineInfo}
+		module := must(cubin.Read(must(compileWith(t, options, main, library)).Cubin))
 		var places []string
 		for _, line := range module.Kernels[0].Lines {
 			places = append(places, fmt.Sprintf("%s:%d", module.Files[line.File], line.Line))
@@ -295,11 +312,14 @@ func TestLaunchBounds(t *testing.T) {
 		loads += fmt.Sprintf("ld.volatile.global.u32 r%d, [p+%d];", i, 4*i)
 		stores += fmt.Sprintf("st.volatile.global.u32 [p+%d], r%d;", 4*i, i)
 	}
-	for directives, maxRegisters := range map[string]int{".reqntid 1, 3 .maxnreg 24": 24, ".maxntid 1024 .minnctapersm 2": 32} {
-		text := moduleHeader(target.SM80) + ".visible .entry k(.param .u64 out) " + directives + fmt.Sprintf(body, loads, stores)
+	limits := map[string]int{".reqntid 1, 3 .maxnreg 24": 24, ".maxntid 1024 .minnctapersm 2": 32}
+	for directives, maxRegisters := range limits {
+		text := moduleHeader(target.SM80) + ".visible .entry k(.param .u64 out) " + directives +
+			fmt.Sprintf(body, loads, stores)
 		image := must(compile(t, target.SM80, text)).Cubin
 		if k := must(cubin.Read(image)).Kernels[0]; k.Registers > maxRegisters || k.MaxThreads == k.RequiredThreads {
-			t.Errorf("%s gives %d registers, at most %v and exactly %v threads", directives, k.Registers, k.MaxThreads, k.RequiredThreads)
+			t.Errorf("%s gives %d registers, at most %v and exactly %v threads",
+				directives, k.Registers, k.MaxThreads, k.RequiredThreads)
 		}
 		session := open(t, image, nil)
 		out := must(launch.Upload(session, make([]uint32, 40)))
@@ -311,7 +331,8 @@ func TestLaunchBounds(t *testing.T) {
 }
 
 func TestVectorAtomic(t *testing.T) {
-	result := must(compile(t, target.SM90, moduleHeader(target.SM90)+`.visible .entry k(.param .u64 sums) { .reg .b64 p; .reg .f32 a, b;
+	result := must(compile(t, target.SM90, moduleHeader(target.SM90)+`.visible .entry k(.param .u64 sums) {
+		.reg .b64 p; .reg .f32 a, b;
 		ld.param.u64 p, [sums]; atom.global.add.v2.f32 {a, b}, [p], {1.0, 0.5}; st.global.v2.f32 [p+8], {b, a}; }`))
 	session := open(t, result.Cubin, nil)
 	sums := must(launch.Upload(session, []float32{3, 4, 0, 0}))
@@ -336,7 +357,8 @@ func TestInliningIsBounded(t *testing.T) {
 	for i := 1; i <= 40; i++ {
 		declarations += fmt.Sprintf(".func f%d(.reg .b64 p) { call f%d, (p); call f%[2]d, (p); ret; }", i, i-1)
 	}
-	result, err := compile(t, target.SM86, moduleHeader(target.SM86)+declarations+kernelRound("ld.param.u64 %x, [out]; call f40, (%x);"))
+	kernel := kernelRound("ld.param.u64 %x, [out]; call f40, (%x);")
+	result, err := compile(t, target.SM86, moduleHeader(target.SM86)+declarations+kernel)
 	if err != nil || len(result.Cubin) > 1<<20 {
 		t.Fatalf("error %v, or more than a megabyte of code", err)
 	}
@@ -352,14 +374,18 @@ func TestRefusals(t *testing.T) {
 		{".visible .entry child() { ret; }", "mov.u64 %x, child;", "dynamic parallelism"},
 		{declareHeap, "mov.u64 %x, free;", "free"},
 		{"", ".local .b8 a[400000], b[400000]; st.local.u32 [a], %t; st.local.u32 [b], %t;", "local memory"},
-		{".func f(.param .b32 p) { ret; }", "{ .param .b32 p; st.param.b32 [p+4], %t; call f, (p); }", "outside the parameter"},
+		{".func f(.param .b32 p) { ret; }", "{ .param .b32 p; st.param.b32 [p+4], %t; call f, (p); }",
+			"outside the parameter"},
 		{"", "mov.b64 %x, table; st.param.u32 [%x], %t;", "read-only"},
 	} {
 		text := moduleHeader(target.SM90a) + c.declarations + strings.ReplaceAll(kernelRound(c.body), "\n", " ")
 		_, err := compile(t, target.SM90a, text)
 		if err == nil {
 			t.Errorf("%s compiles", c.body)
-		} else if first, _, _ := strings.Cut(err.Error(), "\n"); !strings.HasPrefix(first, "a.ptx:2:") || !strings.Contains(first, c.want) {
+			continue
+		}
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		if !strings.HasPrefix(first, "a.ptx:2:") || !strings.Contains(first, c.want) {
 			t.Errorf("%s: got %q, want the place and %q", c.body, first, c.want)
 		}
 	}

@@ -49,7 +49,8 @@ func (l *Lowerer) special(r ptx.Sreg, n uint32) ir.Value {
 		return l.launchValue(target.BlockDimOffset + 4*n)
 	case ptx.SregNctaid:
 		return l.launchValue(target.GridDimOffset + 4*n)
-	case ptx.SregLaneid, ptx.SregLanemaskEq, ptx.SregLanemaskLe, ptx.SregLanemaskLt, ptx.SregLanemaskGe, ptx.SregLanemaskGt:
+	case ptx.SregLaneid, ptx.SregLanemaskEq, ptx.SregLanemaskLe, ptx.SregLanemaskLt,
+		ptx.SregLanemaskGe, ptx.SregLanemaskGt:
 		return l.readSpecial(laneRegisters[r])
 	case ptx.SregWarpid:
 		return l.mask(l.shift(ir.ShrU, l.b.Mark(l.readSpecial(sass.SRVirtID), ir.Volatile), 8), 0x7f)

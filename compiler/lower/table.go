@@ -11,11 +11,7 @@ type operation struct {
 	converges bool
 }
 
-var (
-	operations [ptx.NumOps]operation
-	// unusualAccess has the modifiers that plain loads and stores lack.
-	unusualAccess ptx.ModSet
-)
+var operations [ptx.NumOps]operation
 
 func (op *operation) accepts(mods *ptx.ModSet) bool {
 	var unknown uint64
@@ -31,38 +27,6 @@ func (l *Lowerer) refuseForm(op *operation) {
 			l.fail("%s is not supported on %s", m, l.in.Op)
 		}
 	}
-}
-
-func intersects(a, b *ptx.ModSet) bool {
-	var common uint64
-	for i := range a {
-		common |= a[i] & b[i]
-	}
-	return common != 0
-}
-
-func setOf(mods ...ptx.Mod) (set ptx.ModSet) {
-	for _, m := range mods {
-		set.Add(m)
-	}
-	return set
-}
-
-// span returns the modifiers from first to last, in the order in which ptx declares them.
-func span(first, last ptx.Mod) (set ptx.ModSet) {
-	for m := first; m <= last; m++ {
-		set.Add(m)
-	}
-	return set
-}
-
-func union(sets ...ptx.ModSet) (all ptx.ModSet) {
-	for _, set := range sets {
-		for i := range set {
-			all[i] |= set[i]
-		}
-	}
-	return all
 }
 
 // row gives the opcodes that one function lowers.
@@ -83,24 +47,18 @@ func init() {
 	arithmeticRows()
 	bitRows()
 	memoryRows()
+	asyncRows()
 	controlRows()
 	collectiveRows()
 	videoRows()
 }
-
-var (
-	none     ptx.ModSet
-	rounding = setOf(ptx.ModRn, ptx.ModRz, ptx.ModRm, ptx.ModRp)
-	boolean  = span(ptx.ModAnd, ptx.ModXor)
-	vectors  = setOf(ptx.ModV2, ptx.ModV4)
-)
 
 func arithmeticRows() {
 	flushing, halves := setOf(ptx.ModFtz), setOf(ptx.ModLo, ptx.ModHi)
 	float := union(rounding, setOf(ptx.ModFtz, ptx.ModSat))
 	approximate := setOf(ptx.ModApprox, ptx.ModFtz)
 	carry := setOf(ptx.ModCC)
-	comparing := union(span(ptx.ModEq, ptx.ModUnordered), boolean, flushing)
+	comparing := union(plainOrders, unsignedOrders, floatOrders, boolean, flushing)
 
 	row((*Lowerer).addition, union(float, carry), ptx.OpAdd, ptx.OpSub)
 	row((*Lowerer).addition, carry, ptx.OpAddc, ptx.OpSubc)
@@ -115,7 +73,7 @@ func arithmeticRows() {
 	row((*Lowerer).division, none, ptx.OpRem)
 	row((*Lowerer).abs, flushing, ptx.OpAbs)
 	row((*Lowerer).neg, flushing, ptx.OpNeg)
-	row((*Lowerer).minMax, union(flushing, span(ptx.ModRelu, ptx.ModAbs)), ptx.OpMin, ptx.OpMax)
+	row((*Lowerer).minMax, union(flushing, minMaxRules), ptx.OpMin, ptx.OpMax)
 	row((*Lowerer).dotProduct, none, ptx.OpDp4a)
 	row((*Lowerer).dotProduct, halves, ptx.OpDp2a)
 	row((*Lowerer).rcp, union(rounding, approximate), ptx.OpRcp)
@@ -125,14 +83,14 @@ func arithmeticRows() {
 	row((*Lowerer).lg2, approximate, ptx.OpLg2)
 	row((*Lowerer).ex2, approximate, ptx.OpEx2)
 	row((*Lowerer).tanh, setOf(ptx.ModApprox), ptx.OpTanh)
-	row((*Lowerer).testp, span(ptx.ModFinite, ptx.ModSubnormal), ptx.OpTestp)
+	row((*Lowerer).testp, floatClasses, ptx.OpTestp)
 	row((*Lowerer).copysign, none, ptx.OpCopysign)
 
 	row((*Lowerer).set, comparing, ptx.OpSet)
 	row((*Lowerer).setp, comparing, ptx.OpSetp)
 	row((*Lowerer).selp, none, ptx.OpSelp)
 	row((*Lowerer).slct, flushing, ptx.OpSlct)
-	row((*Lowerer).cvt, union(span(ptx.ModRn, ptx.ModRpi), float, setOf(ptx.ModRelu, ptx.ModSatfinite)), ptx.OpCvt)
+	row((*Lowerer).cvt, union(float, toIntegral, setOf(ptx.ModRna, ptx.ModRelu, ptx.ModSatfinite)), ptx.OpCvt)
 	row((*Lowerer).cvtPack, setOf(ptx.ModSat), ptx.OpCvtPack)
 }
 
@@ -156,40 +114,43 @@ func bitRows() {
 	row((*Lowerer).funnelShift, union(counting, setOf(ptx.ModL, ptx.ModR)), ptx.OpShf)
 	row((*Lowerer).shl, none, ptx.OpShl)
 	row((*Lowerer).shr, none, ptx.OpShr)
-	row((*Lowerer).prmt, span(ptx.ModF4e, ptx.ModRc16), ptx.OpPrmt)
+	row((*Lowerer).prmt, permutations, ptx.OpPrmt)
 }
 
 func memoryRows() {
-	spaces, shared := span(ptx.ModGlobal, ptx.ModParam), setOf(ptx.ModShared)
-	scopes := setOf(ptx.ModCta, ptx.ModGpu, ptx.ModSys)
-	ordering := span(ptx.ModRelaxed, ptx.ModAcqRel)
-	hints := span(ptx.ModL1EvictNormal, ptx.ModL2CacheHint)
-	prefetching := span(ptx.ModPrefetch64, ptx.ModPrefetch256)
-	unusualAccess = union(ordering, hints, prefetching, span(ptx.ModCa, ptx.ModWt), setOf(ptx.ModVolatile, ptx.ModMmio))
-	accessing := union(spaces, vectors, scopes, hints, setOf(ptx.ModWeak, ptx.ModVolatile, ptx.ModRelaxed, ptx.ModMmio))
-	updating := union(shared, vectors, scopes, span(ptx.ModAnd, ptx.ModDec), setOf(ptx.ModGlobal, ptx.ModNoftz, ptx.ModL2CacheHint))
+	shared := setOf(ptx.ModShared)
+	strengths := setOf(ptx.ModWeak, ptx.ModVolatile, ptx.ModRelaxed, ptx.ModMmio)
+	accessing := union(spaces, vectors, scopes, cacheHints, strengths)
+	reducing := union(boolean, addMinMax, setOf(ptx.ModInc, ptx.ModDec))
+	updating := union(shared, vectors, scopes, reducing, setOf(ptx.ModGlobal, ptx.ModNoftz, ptx.ModL2CacheHint))
+	proxies := setOf(ptx.ModProxy, ptx.ModAlias)
+	fenceOrderings := setOf(ptx.ModAcquire, ptx.ModRelease, ptx.ModAcqRel, ptx.ModSc)
+	cacheLevels := setOf(ptx.ModL1, ptx.ModL2, ptx.ModL2EvictNormal, ptx.ModL2EvictLast)
 
 	row((*Lowerer).mov, vectors, ptx.OpMov)
 	row((*Lowerer).cvta, union(spaces, setOf(ptx.ModTo)), ptx.OpCvta)
 	row((*Lowerer).isspacep, spaces, ptx.OpIsspacep)
-	row((*Lowerer).ld, union(accessing, prefetching, span(ptx.ModCa, ptx.ModCv), setOf(ptx.ModNc, ptx.ModAcquire)), ptx.OpLd)
+	row((*Lowerer).ld, union(accessing, prefetchSizes, loadCaching, setOf(ptx.ModNc, ptx.ModAcquire)), ptx.OpLd)
 	row((*Lowerer).ld, union(vectors, setOf(ptx.ModGlobal)), ptx.OpLdu)
-	row((*Lowerer).st, union(accessing, setOf(ptx.ModWb, ptx.ModCg, ptx.ModCs, ptx.ModWt, ptx.ModRelease)), ptx.OpSt)
-	row((*Lowerer).atomic, union(updating, ordering, setOf(ptx.ModCas, ptx.ModExch)), ptx.OpAtom)
+	row((*Lowerer).st, union(accessing, storeCaching, setOf(ptx.ModRelease)), ptx.OpSt)
+	row((*Lowerer).atomic, union(updating, orderings, setOf(ptx.ModCas, ptx.ModExch)), ptx.OpAtom)
 	row((*Lowerer).atomic, union(updating, setOf(ptx.ModRelaxed, ptx.ModRelease)), ptx.OpRed)
-	row((*Lowerer).fence, setOf(ptx.ModCta, ptx.ModGl, ptx.ModSys, ptx.ModProxy, ptx.ModAlias), ptx.OpMembar)
-	row((*Lowerer).fence, union(scopes, span(ptx.ModAcquire, ptx.ModSc), setOf(ptx.ModProxy, ptx.ModAlias)), ptx.OpFence)
-	row((*Lowerer).cacheControl, union(spaces, setOf(ptx.ModL1, ptx.ModL2, ptx.ModL2EvictNormal, ptx.ModL2EvictLast)), ptx.OpPrefetch)
+	row((*Lowerer).fence, union(proxies, setOf(ptx.ModCta, ptx.ModGl, ptx.ModSys)), ptx.OpMembar)
+	row((*Lowerer).fence, union(scopes, fenceOrderings, proxies), ptx.OpFence)
+	row((*Lowerer).cacheControl, union(spaces, cacheLevels), ptx.OpPrefetch)
 	row((*Lowerer).cacheControl, setOf(ptx.ModL1), ptx.OpPrefetchu)
 	row((*Lowerer).cacheControl, setOf(ptx.ModGlobal, ptx.ModL2EvictNormal), ptx.OpApplypriority)
 	row((*Lowerer).cacheControl, setOf(ptx.ModGlobal, ptx.ModL2), ptx.OpDiscard)
-	row((*Lowerer).createpolicy, union(span(ptx.ModL2EvictNormal, ptx.ModL2EvictLast), span(ptx.ModFractional, ptx.ModCvt),
-		setOf(ptx.ModGlobal, ptx.ModL2)), ptx.OpCreatepolicy)
+	row((*Lowerer).createpolicy, union(l2Evictions, policyKinds, setOf(ptx.ModGlobal, ptx.ModL2)), ptx.OpCreatepolicy)
 	row((*Lowerer).alloca, setOf(ptx.ModLocal), ptx.OpAlloca)
 	row((*Lowerer).stacksave, none, ptx.OpStacksave)
 	row((*Lowerer).stackrestore, none, ptx.OpStackrestore)
+}
 
-	row((*Lowerer).cpAsync, union(shared, prefetching, setOf(ptx.ModGlobal, ptx.ModCa, ptx.ModCg, ptx.ModL2CacheHint)), ptx.OpCpAsync)
+func asyncRows() {
+	shared := setOf(ptx.ModShared)
+	copying := union(shared, prefetchSizes, setOf(ptx.ModGlobal, ptx.ModCa, ptx.ModCg, ptx.ModL2CacheHint))
+	row((*Lowerer).cpAsync, copying, ptx.OpCpAsync)
 	row((*Lowerer).commitGroup, none, ptx.OpCpAsyncCommitGroup)
 	row((*Lowerer).waitGroup, none, ptx.OpCpAsyncWaitGroup)
 	row((*Lowerer).waitAll, none, ptx.OpCpAsyncWaitAll)
@@ -197,7 +158,8 @@ func memoryRows() {
 	withinBlock := setOf(ptx.ModShared, ptx.ModCta, ptx.ModRelaxed)
 	row((*Lowerer).mbarrierInit, shared, ptx.OpMbarrierInit)
 	row((*Lowerer).mbarrierInval, shared, ptx.OpMbarrierInval)
-	row((*Lowerer).mbarrierArrive, union(withinBlock, setOf(ptx.ModRelease, ptx.ModNoComplete)), ptx.OpMbarrierArrive, ptx.OpMbarrierArriveDrop)
+	row((*Lowerer).mbarrierArrive, union(withinBlock, setOf(ptx.ModRelease, ptx.ModNoComplete)),
+		ptx.OpMbarrierArrive, ptx.OpMbarrierArriveDrop)
 	row((*Lowerer).mbarrierTestWait, union(withinBlock, setOf(ptx.ModAcquire, ptx.ModParity)), ptx.OpMbarrierTestWait)
 	row((*Lowerer).mbarrierPendingCount, none, ptx.OpMbarrierPendingCount)
 }
@@ -223,34 +185,33 @@ func collectiveRows() {
 	convergentRow((*Lowerer).barrier, union(sync, barriers), ptx.OpBar)
 	convergentRow((*Lowerer).barrier, union(aligned, barriers), ptx.OpBarrier)
 	convergentRow((*Lowerer).barWarpSync, none, ptx.OpBarWarpSync)
-	convergentRow((*Lowerer).shfl, union(sync, span(ptx.ModUp, ptx.ModIdx)), ptx.OpShfl)
+	convergentRow((*Lowerer).shfl, union(sync, shuffleModes), ptx.OpShfl)
 	convergentRow((*Lowerer).vote, setOf(ptx.ModSync, ptx.ModAll, ptx.ModAny, ptx.ModUni, ptx.ModBallot), ptx.OpVote)
 	convergentRow((*Lowerer).match, setOf(ptx.ModSync, ptx.ModAll, ptx.ModAny), ptx.OpMatch)
 	convergentRow((*Lowerer).activemask, none, ptx.OpActivemask)
-	convergentRow((*Lowerer).redux, union(sync, span(ptx.ModAnd, ptx.ModMax)), ptx.OpRedux)
+	convergentRow((*Lowerer).redux, union(sync, boolean, addMinMax), ptx.OpRedux)
 
 	matrix := union(aligned, setOf(ptx.ModRow, ptx.ModCol))
 	multiplying := union(matrix, rounding, setOf(ptx.ModSatfinite, ptx.ModAnd, ptx.ModXor, ptx.ModPopc))
-	wmmaShapes := union(span(ptx.ModM16n16k8, ptx.ModM32n8k16), setOf(ptx.ModM8n8k4, ptx.ModM8n8k32, ptx.ModM8n8k128))
+	sparse := setOf(ptx.ModSp, ptx.ModSpOrderedMetadata)
 	moving := union(matrix, wmmaShapes, setOf(ptx.ModGlobal, ptx.ModShared))
 	tile := union(aligned, setOf(ptx.ModM8n8, ptx.ModTrans))
-	convergentRow((*Lowerer).mma, union(multiplying, span(ptx.ModM8n8k4, ptx.ModM16n8k256), setOf(ptx.ModSp, ptx.ModSpOrderedMetadata)), ptx.OpMma)
-	convergentRow((*Lowerer).wmmaLoad, union(moving, span(ptx.ModA, ptx.ModC)), ptx.OpWmmaLoad)
+	convergentRow((*Lowerer).mma, union(multiplying, mmaShapes, sparse), ptx.OpMma)
+	convergentRow((*Lowerer).wmmaLoad, union(moving, setOf(ptx.ModA, ptx.ModB, ptx.ModC)), ptx.OpWmmaLoad)
 	convergentRow((*Lowerer).wmmaStore, union(moving, setOf(ptx.ModD)), ptx.OpWmmaStore)
 	convergentRow((*Lowerer).wmmaMma, union(multiplying, wmmaShapes), ptx.OpWmmaMma)
-	convergentRow((*Lowerer).ldmatrix, union(tile, span(ptx.ModX1, ptx.ModX4), setOf(ptx.ModShared)), ptx.OpLdmatrix)
+	convergentRow((*Lowerer).ldmatrix, union(tile, matrixCounts, setOf(ptx.ModShared)), ptx.OpLdmatrix)
 	convergentRow((*Lowerer).movmatrix, tile, ptx.OpMovmatrix)
 }
 
 func videoRows() {
-	secondary := span(ptx.ModAdd, ptx.ModMax)
 	saturating := setOf(ptx.ModSat)
-	comparing := span(ptx.ModEq, ptx.ModGe)
-	row((*Lowerer).videoScalar, union(secondary, saturating), ptx.OpVadd, ptx.OpVsub, ptx.OpVabsdiff, ptx.OpVmin, ptx.OpVmax)
-	row((*Lowerer).videoScalar, union(secondary, saturating, setOf(ptx.ModClamp, ptx.ModWrap)), ptx.OpVshl, ptx.OpVshr)
-	row((*Lowerer).videoScalar, union(secondary, comparing), ptx.OpVset)
-	row((*Lowerer).vmad, union(saturating, span(ptx.ModPo, ptx.ModShr15)), ptx.OpVmad)
+	row((*Lowerer).videoScalar, union(addMinMax, saturating),
+		ptx.OpVadd, ptx.OpVsub, ptx.OpVabsdiff, ptx.OpVmin, ptx.OpVmax)
+	row((*Lowerer).videoScalar, union(addMinMax, saturating, setOf(ptx.ModClamp, ptx.ModWrap)), ptx.OpVshl, ptx.OpVshr)
+	row((*Lowerer).videoScalar, union(addMinMax, plainOrders), ptx.OpVset)
+	row((*Lowerer).vmad, union(saturating, vmadScales), ptx.OpVmad)
 	row((*Lowerer).videoPacked, setOf(ptx.ModSat, ptx.ModAdd), ptx.OpVadd2, ptx.OpVsub2, ptx.OpVavrg2, ptx.OpVabsdiff2,
 		ptx.OpVmin2, ptx.OpVmax2, ptx.OpVadd4, ptx.OpVsub4, ptx.OpVavrg4, ptx.OpVabsdiff4, ptx.OpVmin4, ptx.OpVmax4)
-	row((*Lowerer).videoPacked, union(comparing, setOf(ptx.ModAdd)), ptx.OpVset2, ptx.OpVset4)
+	row((*Lowerer).videoPacked, union(plainOrders, setOf(ptx.ModAdd)), ptx.OpVset2, ptx.OpVset4)
 }

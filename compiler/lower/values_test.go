@@ -72,7 +72,8 @@ func randomFloat(random *rand.Rand, exponentBits, fractionBits int, tame bool) u
 		// Beside the format's own limits, those of the types that it converts to.
 		near := []int{-bias, bias + 1, -126, -149, 127, -14, -24, 15, 0, 7, 31, 63, random.IntN(2*bias) - bias}
 		exponent = min(max(bias+near[random.IntN(len(near))]+random.IntN(3)-1, 0), 2*bias+1)
-		fraction = []uint64{0, fraction, fraction, 1 << random.IntN(fractionBits), ^uint64(0) << random.IntN(fractionBits)}[random.IntN(5)]
+		oneBit, highBits := uint64(1)<<random.IntN(fractionBits), ^uint64(0)<<random.IntN(fractionBits)
+		fraction = []uint64{0, fraction, fraction, oneBit, highBits}[random.IntN(5)]
 	}
 	return (random.Uint64N(2)<<exponentBits|uint64(exponent))<<fractionBits | fraction&(1<<fractionBits-1)
 }

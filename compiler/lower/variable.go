@@ -53,7 +53,8 @@ func (l *Lowerer) declareVariables() {
 		case declared.Space == ptx.ModShared || l.isKernelParam(int32(id)):
 			v.inFrame = false
 		case declared.Space == ptx.ModLocal || v.inFrame || declared.Size > maxFrameBytes:
-			v.inFrame, v.offset = true, l.reserve(declared.Size, uint32(declared.Align), declared.Pos)
+			v.inFrame = true
+			v.offset = l.reserve(declared.Size, uint32(declared.Align), declared.Pos)
 			l.paramsInFrame = l.paramsInFrame || declared.Space == ptx.ModParam
 			if l.paramsInFrame && l.Symbol.Func.Kernel {
 				l.failAt(declared.Pos, "a kernel cannot take the address of a call's parameter")
@@ -208,7 +209,7 @@ func (l *Lowerer) storeWord(local ir.Value, index int, word ir.Value) {
 // startDynamicStack gives a body that uses alloca a stack pointer of its own, which its return forgets.
 func (l *Lowerer) startDynamicStack() {
 	for i := range l.Instrs {
-		if op := l.Instrs[i].Op; op >= ptx.OpAlloca && op <= ptx.OpStackrestore {
+		if op := l.Instrs[i].Op; op == ptx.OpAlloca || op == ptx.OpStacksave || op == ptx.OpStackrestore {
 			top := l.b.StackPointer()
 			if l.stack != 0 {
 				top = l.b.Get(l.stack)

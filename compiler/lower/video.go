@@ -98,18 +98,30 @@ func (l *Lowerer) vmad() {
 	l.define(l.low(v))
 }
 
-// laneOperations has the scalar instruction behind each packed one, from OpVadd2 or OpVadd4 on.
-var laneOperations = [...]ptx.Op{ptx.OpVadd, ptx.OpVsub, ptx.OpVavrg2, ptx.OpVabsdiff, ptx.OpVmin, ptx.OpVmax, ptx.OpVset}
+// packedOperations has the scalar instruction behind each packed one, and the bytes of an element.
+// There is no scalar average, so OpVavrg2 stands for one.
+var packedOperations = [ptx.NumOps]struct {
+	scalar ptx.Op
+	size   uint8
+}{
+	ptx.OpVadd2: {ptx.OpVadd, 2}, ptx.OpVadd4: {ptx.OpVadd, 1},
+	ptx.OpVsub2: {ptx.OpVsub, 2}, ptx.OpVsub4: {ptx.OpVsub, 1},
+	ptx.OpVavrg2: {ptx.OpVavrg2, 2}, ptx.OpVavrg4: {ptx.OpVavrg2, 1},
+	ptx.OpVabsdiff2: {ptx.OpVabsdiff, 2}, ptx.OpVabsdiff4: {ptx.OpVabsdiff, 1},
+	ptx.OpVmin2: {ptx.OpVmin, 2}, ptx.OpVmin4: {ptx.OpVmin, 1},
+	ptx.OpVmax2: {ptx.OpVmax, 2}, ptx.OpVmax4: {ptx.OpVmax, 1},
+	ptx.OpVset2: {ptx.OpVset, 2}, ptx.OpVset4: {ptx.OpVset, 1},
+}
 
 // videoPacked lowers the instructions on two halves or four bytes.
 func (l *Lowerer) videoPacked() {
-	size := pick(l.in.Op < ptx.OpVadd4, 2, 1)
-	lanes, op := 4/size, laneOperations[int(l.in.Op-ptx.OpVadd2)%len(laneOperations)]
+	op, size := packedOperations[l.in.Op].scalar, int(packedOperations[l.in.Op].size)
+	elements := 4 / size
 	signed, aSigned, bSigned := l.videoSigns()
-	a := l.selectLanes(1, size)
-	b := l.selectLanes(2, size)
+	a := l.selectElements(1, size)
+	b := l.selectElements(2, size)
 	result := l.word(3)
-	written := 1<<lanes - 1
+	written := 1<<elements - 1
 	if s := l.args[0].Select; s.Count != 0 {
 		written = 0
 		for i := range s.Count {
@@ -118,28 +130,29 @@ func (l *Lowerer) videoPacked() {
 	}
 	if l.in.Op == ptx.OpVabsdiff4 && written == 0xf && aSigned == bSigned && (!signed || !l.has(ptx.ModSat)) {
 		addend := pick(l.has(ptx.ModAdd), result, l.imm(0))
-		l.define(l.b.Simple(sass.VABSDIFF4, pick(aSigned, sass.S8, sass.U8)|l.modIf(ptx.ModAdd, sass.Accumulate), a, b, addend))
+		mods := pick(aSigned, sass.S8, sass.U8) | l.modIf(ptx.ModAdd, sass.Accumulate)
+		l.define(l.b.Simple(sass.VABSDIFF4, mods, a, b, addend))
 		return
 	}
-	for lane := range lanes {
-		if written>>lane&1 == 0 {
+	for element := range elements {
+		if written>>element&1 == 0 {
 			continue
 		}
-		v := l.videoOperation(op, l.field(a, lane*size, size, aSigned), l.field(b, lane*size, size, bSigned))
+		v := l.videoOperation(op, l.field(a, element*size, size, aSigned), l.field(b, element*size, size, bSigned))
 		if l.has(ptx.ModSat) {
 			v = l.clamp(v, true, 8*size, signed)
 		}
 		if l.has(ptx.ModAdd) {
 			result = l.add(result, v)
 		} else {
-			result = l.insert(result, v, lane*size, size)
+			result = l.insert(result, v, element*size, size)
 		}
 	}
 	l.define(result)
 }
 
-// selectLanes returns source i, whose selector may take lanes of size bytes from both sources.
-func (l *Lowerer) selectLanes(i, size int) ir.Value {
+// selectElements returns source i, whose selector may take elements of size bytes from both sources.
+func (l *Lowerer) selectElements(i, size int) ir.Value {
 	s := l.args[i].Select
 	if s.Count == 0 {
 		return l.word(i)

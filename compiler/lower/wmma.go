@@ -62,7 +62,7 @@ func (l *Lowerer) tilingOf(i int) tiling {
 	} else {
 		t.stride = l.shift(ir.ShrU, stride, pick(t.bits == 4, 1, 3))
 	}
-	if t.space > ptx.ModLocal {
+	if t.space == ptx.ModConst || t.space == ptx.ModParam {
 		l.unsupported()
 		t.space = ptx.ModShared
 	}
@@ -152,7 +152,8 @@ func (l *Lowerer) loadTilesFromShared(t *tiling) (f fragment) {
 			line, element = element, line
 		}
 		chosen := l.mask(l.shift(ir.ShrU, lane, 3+bit), 1)
-		strides, bytes = l.add(strides, l.mul(chosen, l.imm(uint32(line)))), l.add(bytes, l.mul(chosen, l.imm(uint32(element*t.bits/8))))
+		strides = l.add(strides, l.mul(chosen, l.imm(uint32(line))))
+		bytes = l.add(bytes, l.mul(chosen, l.imm(uint32(element*t.bits/8))))
 	}
 	start := l.step(t, t.base, strides, bytes)
 	for i := 0; i < t.tiles(); i += count {
@@ -192,10 +193,11 @@ func (l *Lowerer) wmmaMma() {
 		l.unsupported()
 		return
 	}
-	p := product{m: min(max(s.m, s.n), 16), k: s.k, aType: types[1], bType: types[2], sum: pick(types[3] == ptx.F32, ptx.F32, types[0])}
+	p := product{m: min(max(s.m, s.n), 16), k: s.k, aType: types[1], bType: types[2], sum: sumType(types)}
 	a, b := l.readFragment(1, p.aType), l.readFragment(2, p.bType)
 	if s.n > s.m {
-		a, b, p.aType, p.bType = b, a, p.bType, p.aType
+		a, b = b, a
+		p.aType, p.bType = p.bType, p.aType
 	}
 	c := l.convertFragment(l.readFragment(3, types[3]), p.sum, types[3])
 	const warpBits = 32 * 32
@@ -205,7 +207,9 @@ func (l *Lowerer) wmmaMma() {
 	var d fragment
 	for row := range max(s.m, s.n) / p.m {
 		for column := range min(s.m, s.n) / tileLines {
-			p.a, p.b, p.c = a.slice(row*aSize, aSize), b.slice(column*bSize, bSize), c.slice(d.size, cSize)
+			p.a = a.slice(row*aSize, aSize)
+			p.b = b.slice(column*bSize, bSize)
+			p.c = c.slice(d.size, cSize)
 			block := l.multiply(&p)
 			d.append(block.words[:cSize]...)
 		}

@@ -30,17 +30,18 @@ func mustParse(t testing.TB, arch *target.Target, text string) sass.Inst {
 func TestZeroOperandsAreNeutral(t *testing.T) {
 	r := sass.R
 	for want, in := range map[string]sass.Inst{
-		"IADD3 R0, R1, R2, RZ":                   inst(sass.IADD3, 0, r(0), none, none, r(1), r(2)),
-		"IADD3.X R0, R1, RZ, RZ, P0, !PT":        inst(sass.IADD3, sass.X, r(0), none, none, r(1), none, none, sass.P(0)),
-		"LOP3.LUT R0, R1, R2, RZ, 0xc0, !PT":     inst(sass.LOP3, 0, r(0), none, r(1), r(2), none, sass.Imm(0xc0)),
-		"ISETP.LT.AND P0, PT, R1, RZ, PT":        inst(sass.ISETP, sass.CmpLT|sass.S32, sass.P(0), none, r(1)),
-		"LEA R0, R1, R2, 0x0":                    inst(sass.LEA, 0, r(0), none, r(1), r(2), sass.RZ),
-		"LDS.64 R0, [RZ]":                        inst(sass.LDS, sass.F64, r(0)),
-		"LDG.E R0, desc[UR4][R2.64]":             inst(sass.LDG, sass.F32, r(0), r(2), sass.UR(4)),
-		"ULDC UR4, c[0x0][0x8]":                  inst(sass.ULDC, 0, sass.UR(4), sass.Const(0, 8)),
-		"BAR.SYNC.DEFER_BLOCKING 0x0":            inst(sass.BAR, sass.BarSync),
-		"WARPSYNC.ALL":                           inst(sass.WARPSYNC, 0, sass.Imm(0xffffffff)),
-		"UIADD3.X UR0, URZ, URZ, URZ, UP0, !UPT": inst(sass.UIADD3, sass.X, sass.UR(0), none, none, none, none, none, sass.UP(0)),
+		"IADD3 R0, R1, R2, RZ":               inst(sass.IADD3, 0, r(0), none, none, r(1), r(2)),
+		"IADD3.X R0, R1, RZ, RZ, P0, !PT":    inst(sass.IADD3, sass.X, r(0), none, none, r(1), none, none, sass.P(0)),
+		"LOP3.LUT R0, R1, R2, RZ, 0xc0, !PT": inst(sass.LOP3, 0, r(0), none, r(1), r(2), none, sass.Imm(0xc0)),
+		"ISETP.LT.AND P0, PT, R1, RZ, PT":    inst(sass.ISETP, sass.CmpLT|sass.S32, sass.P(0), none, r(1)),
+		"LEA R0, R1, R2, 0x0":                inst(sass.LEA, 0, r(0), none, r(1), r(2), sass.RZ),
+		"LDS.64 R0, [RZ]":                    inst(sass.LDS, sass.F64, r(0)),
+		"LDG.E R0, desc[UR4][R2.64]":         inst(sass.LDG, sass.F32, r(0), r(2), sass.UR(4)),
+		"ULDC UR4, c[0x0][0x8]":              inst(sass.ULDC, 0, sass.UR(4), sass.Const(0, 8)),
+		"BAR.SYNC.DEFER_BLOCKING 0x0":        inst(sass.BAR, sass.BarSync),
+		"WARPSYNC.ALL":                       inst(sass.WARPSYNC, 0, sass.Imm(0xffffffff)),
+		"UIADD3.X UR0, URZ, URZ, URZ, UP0, !UPT": inst(sass.UIADD3, sass.X,
+			sass.UR(0), none, none, none, none, none, sass.UP(0)),
 	} {
 		if got := sass.Format(target.SM90, &in, 0); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -154,7 +155,8 @@ func TestSlotsAgreeAcrossTargets(t *testing.T) {
 				t.Errorf("%v has other slots on %s", op, arch.Name)
 			}
 		}
-		if twin := op.Uniform(); twin != sass.Invalid && (twin.Vector() != op || len(twin.Info().Slots) != len(common.Slots)) {
+		twin := op.Uniform()
+		if twin != sass.Invalid && (twin.Vector() != op || len(twin.Info().Slots) != len(common.Slots)) {
 			t.Errorf("%v and %v are not twins", op, twin)
 		}
 	}
@@ -189,7 +191,8 @@ func TestParseRoundsNumbers(t *testing.T) {
 func TestTerminateIsIdempotent(t *testing.T) {
 	for n := range 10 {
 		insts := sass.Terminate(slices.Repeat([]sass.Inst{{Op: sass.EXIT}}, n))
-		if len(insts)%8 != 0 || len(insts) < n+9 || insts[n].Args[0] != sass.Target(n) || len(sass.Terminate(insts)) != len(insts) {
+		padded := len(insts)%8 == 0 && len(insts) >= n+9
+		if !padded || insts[n].Args[sass.BRATarget] != sass.Target(n) || len(sass.Terminate(insts)) != len(insts) {
 			t.Errorf("%d instructions end up as %v", n, insts)
 		}
 	}

@@ -154,7 +154,8 @@ func (p *printer) appendSlot(b []byte, slot int) []byte {
 	case at.style == styleIndexed:
 		b = append(appendHex(append(b, "c["...), int64(a.Bank)), "]["...)
 		index := p.in.Args[slot+1]
-		if index.IsLiveReg() || a.Value == 0 && index.Kind == KindR || index.Kind == KindUR && p.form.places[slot+1].traits&unused == 0 {
+		encodesUniform := index.Kind == KindUR && p.form.places[slot+1].traits&unused == 0
+		if index.IsLiveReg() || a.Value == 0 && index.Kind == KindR || encodesUniform {
 			return append(appendAddend(appendRegister(b, index), int64(int16(a.Value))), ']')
 		}
 		return append(appendHex(b, int64(int16(a.Value))), ']')

@@ -1,5 +1,22 @@
 // Package sass describes the instruction set once, as a table, and derives from it the encoder,
 // the decoder, the printer, the parser and the operand summary.
+//
+// An instruction is an Op, its Mods and an Operand for each of its slots, whatever the target:
+//
+//	FADD.FTZ R0, R1, 2          Inst{Op: FADD, Mods: FTZ, Args: {R(0), R(1), Imm(0x40000000)}}
+//
+// Each Op has a row in table.go, with its mnemonic, timing class and properties, and a function in one of
+// the other table files that defines its encodings. The first use of an operation on a target runs that
+// function on a builder (builder.go), which records forms. A form is one opcode with one kind of operand in
+// each slot: it has fixed bits, a field for each modifier, and a place for each operand. FADD has four,
+// since its second source may be a register, an immediate, a constant or a uniform register.
+//
+// To encode is to take the first form that can hold the instruction, and to decode is to find the form whose
+// fixed bits match. Both read the same fields and places, as do the printer and the parser. What the forms
+// take between them is an operation's Info, which is all that the passes see.
+//
+// Passes name slots by the constants in slots.go, and ask for properties with Op.Has. The latency
+// files hold the timing models.
 package sass
 
 // InstBytes is the size of an encoded instruction.

@@ -287,7 +287,8 @@ func (p *parser) failure() *SyntaxError {
 		return err
 	case p.nameLength < len(name):
 		modifier, _, _ := strings.Cut(name[p.nameLength+1:], ".")
-		return fail(offset+p.nameLength, "%s takes no modifier .%.40s here on %s", name[:p.nameLength], modifier, p.Target.Name)
+		return fail(offset+p.nameLength, "%s takes no modifier .%.40s here on %s",
+			name[:p.nameLength], modifier, p.Target.Name)
 	case !p.modsMatched:
 		return fail(offset, "%s lacks a modifier, or has two that do not go together", name)
 	case p.matched == len(p.operands):

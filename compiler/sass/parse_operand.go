@@ -332,6 +332,8 @@ func (p *parser) parseAddress(slot int, t token) bool {
 	if _, hi := offsetAt.bounds(); s.base.Kind == KindNone && !wantsUniform && s.offset > hi && s.offset <= 2*hi+1 {
 		s.offset -= 2 * (hi + 1)
 	}
-	p.in.Args[slot], p.in.Args[slot+1], p.in.Args[slot+2] = s.base, s.uniform, Imm(uint32(s.offset))
+	p.in.Args[slot] = s.base
+	p.in.Args[slot+UniformAfterBase] = s.uniform
+	p.in.Args[slot+OffsetAfterBase] = Imm(uint32(s.offset))
 	return s.offset <= math.MaxInt32
 }

@@ -288,7 +288,7 @@ func legalAtomic(m Mods) bool {
 	case AtomInc, AtomDec:
 		return t == 0 || t == U32
 	default:
-		return t <= S64
+		return t != F32 && t != F64 && t != F16x2 && t != BF16x2
 	}
 }
 

@@ -47,7 +47,8 @@ func defineREDUX(b *builder) {
 	b.result("d", regAt(KindUR, posD))
 	b.slot("a", regAt(KindR, posA))
 	b.choice(ModeMask, 78, []option{
-		{AtomAnd, 0, ""}, {AtomOr, 1, "OR"}, {AtomXor, 2, "XOR"}, {AtomAdd, 3, "SUM"}, {AtomMin, 4, "MIN"}, {AtomMax, 5, "MAX"},
+		{AtomAnd, 0, ""}, {AtomOr, 1, "OR"}, {AtomXor, 2, "XOR"},
+		{AtomAdd, 3, "SUM"}, {AtomMin, 4, "MIN"}, {AtomMax, 5, "MAX"},
 	})
 	b.choice(TypeMask, 73, atomicTypes[:3])
 	b.emit(b.code | form1)
@@ -60,11 +61,11 @@ func defineMOVM(b *builder) {
 }
 
 // matrices declares the result, the factors and the addend of a matrix multiplication.
-func (b *builder) matrices(factorA, sum width, flags OperandFlags) {
+func (b *builder) matrices(widthA, widthB, sum width, flags OperandFlags) {
 	b.restart()
 	b.dst(sum)
-	b.source(PortA, flags, factorA)
-	b.source(PortB, flags, factorA+1)
+	b.source(PortA, flags, widthA)
+	b.source(PortB, flags, widthB)
 	b.source(PortC, flags, sum)
 	if b.op == IMMA || b.op == BMMA {
 		b.cur.places[1].style, b.cur.places[2].style = styleRow, styleColumn
@@ -86,7 +87,7 @@ var sparseVariants = []Mods{0, Sparse}
 
 func defineHMMA(b *builder) {
 	for _, sparse := range sparseVariants {
-		b.matrices(halfA, accumulator, 0)
+		b.matrices(halfA, halfB, accumulator, 0)
 		b.sparsity(sparse, 73)
 		b.choice(ModeMask, 75, []option{
 			{Shape1688, 0, "1688"}, {Shape16816, 1, "16816"}, {Shape1684, 8, "1684"}, {Shape16832, 9, "16832"},
@@ -94,7 +95,7 @@ func defineHMMA(b *builder) {
 		b.choice(TypeMask, 76, []option{{F16, 0, "F16"}, {F32, 1, "F32"}})
 		b.choice(FromMask, 82, []option{{F16, 0, ""}, {BF16, 1, "BF16"}, {TF32, 2, "TF32"}, {}})
 		b.cur.legal = func(m Mods) bool {
-			regs := factorBits(HMMA, m, 'a') / warpRegisterBits
+			regs := factorBits(HMMA, m, factorA) / warpRegisterBits
 			return (regs == 2 || regs == 4) && (m.Type() == F32 || m.From() == F16 || m.From() == 0)
 		}
 		b.alu(b.code, regs)
@@ -109,7 +110,7 @@ func defineIMMA(b *builder) {
 		typesB = typesB[:2]
 	}
 	for _, sparse := range sparseVariants {
-		b.matrices(intA, accumulator, 0)
+		b.matrices(intA, intB, accumulator, 0)
 		b.sparsity(sparse, 72)
 		b.choice(ModeMask, 75, []option{
 			{Shape8816, 0, "8816"}, {Shape8832, 0x400, "8832"}, {Shape16816, 0x800, "16816"},
@@ -125,8 +126,8 @@ func defineIMMA(b *builder) {
 }
 
 func legalIMMA(m Mods) bool {
-	regs := factorBits(IMMA, m, 'a') / warpRegisterBits
-	if (m.From() >= U4) != (m.FromB() >= U4) {
+	regs := factorBits(IMMA, m, factorA) / warpRegisterBits
+	if isNibble(m.From()) != isNibble(m.FromB()) {
 		return false
 	}
 	if rows, _ := shapeOf(m); rows == 8 {
@@ -140,7 +141,7 @@ func defineBMMA(b *builder) {
 	if b.from(sm90) {
 		ops = ops[:1]
 	}
-	b.matrices(bitA, accumulator, 0)
+	b.matrices(bitA, bitB, accumulator, 0)
 	b.choice(ModeMask, 75, []option{{Shape88128, 0, "88128"}, {Shape168128, 1, "168128"}, {Shape168256, 2, "168256"}})
 	b.choice(BoolMask, 77, ops)
 	b.fix(80, 1)
@@ -150,9 +151,11 @@ func defineBMMA(b *builder) {
 func defineDMMA(b *builder) {
 	shapes := []option{{Shape884, 0, "884"}}
 	if b.from(sm90) {
-		shapes = []option{{Shape884, 0, "8x8x4"}, {Shape1684, 1, "16x8x4"}, {Shape1688, 2, "16x8x8"}, {Shape16816, 3, "16x8x16"}}
+		shapes = []option{
+			{Shape884, 0, "8x8x4"}, {Shape1684, 1, "16x8x4"}, {Shape1688, 2, "16x8x8"}, {Shape16816, 3, "16x8x16"},
+		}
 	}
-	b.matrices(doubleA, doubleAccumulator, Neg|Abs)
+	b.matrices(doubleA, doubleB, doubleAccumulator, Neg|Abs)
 	b.choice(ModeMask, 76, shapes)
 	b.choice(TypeMask, 0, []option{{}, {mods: F64}})
 	b.rounding()

@@ -50,7 +50,8 @@ func run(t *testing.T, instruction string, width int, options compiler.Options, 
 	}
 	result, err := compiler.Compile(t.Context(), []compiler.Source{{Name: "test.ptx", Data: []byte(source)}}, options)
 	check(err)
-	session, err := launch.Open(launch.Options{Emulator: emulator.Options{MUFUSeed: uint64(len(a) + len(instruction))}}, result.Cubin)
+	device := emulator.Options{MUFUSeed: uint64(len(a) + len(instruction))}
+	session, err := launch.Open(launch.Options{Emulator: device}, result.Cubin)
 	check(err)
 	defer func() { check(session.Close()) }()
 	x, err := launch.Upload(session, a)
@@ -69,7 +70,9 @@ func run(t *testing.T, instruction string, width int, options compiler.Options, 
 func compare(t *testing.T, instruction string, width int, a, b []uint64, matches func(a, b, got uint64) bool) {
 	t.Helper()
 	n := len(a) / blockThreads * blockThreads
-	for _, options := range []compiler.Options{{Target: target.SM86}, {Target: target.SM90, CheckIR: true}, {Target: target.SM80, Unoptimized: true}} {
+	for _, options := range []compiler.Options{
+		{Target: target.SM86}, {Target: target.SM90, CheckIR: true}, {Target: target.SM80, Unoptimized: true},
+	} {
 		for i, got := range run(t, instruction, width, options, a[:n], b[:n]) {
 			if !matches(a[i], b[i], got) {
 				t.Errorf("%s on %s of %#x, %#x gives %#x", instruction, options.Target.Name, a[i], b[i], got)
@@ -107,7 +110,8 @@ func floatInputs(f format) (a, b []uint64) {
 	}
 	significand := func() uint64 { // often with long runs of ones or zeros
 		run := mask >> r.IntN(f.fraction)
-		return f.one() | [...]uint64{r.Uint64(), r.Uint64(), r.Uint64() &^ run, r.Uint64() & run, ^(r.Uint64() & run), mask}[r.IntN(6)]&mask
+		fractions := [...]uint64{r.Uint64(), r.Uint64(), r.Uint64() &^ run, r.Uint64() & run, ^(r.Uint64() & run), mask}
+		return f.one() | fractions[r.IntN(6)]&mask
 	}
 	for len(a) < *inputCount {
 		kind := len(a) / 1024 % 8
