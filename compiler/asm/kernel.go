@@ -2,13 +2,10 @@ package asm
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"maps"
 	"math"
-	"slices"
 
-	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
@@ -57,32 +54,6 @@ type tableEntry struct {
 
 func offsetOf(index int) uint32 { return uint32(index * sass.InstBytes) }
 
-// arrival returns the final index at which control reaches a statement.
-func (k *kernel) arrival(index int) int {
-	if k.moved == nil {
-		return index
-	}
-	return int(k.moved[index])
-}
-
-// final returns the final index of a statement's own instruction, which follows any padding.
-func (k *kernel) final(index int, original *sass.Inst) int {
-	at := k.arrival(index)
-	for k.insts[at].Op != original.Op || k.insts[at].Guard != original.Guard {
-		at++
-	}
-	return at
-}
-
-// statementAt returns the text of the statement that a final index belongs to.
-func (k *kernel) statementAt(index int) word {
-	if k.moved != nil {
-		next, _ := slices.BinarySearch(k.moved, int32(index+1))
-		index = next - 1
-	}
-	return k.statements[min(max(index, 0), len(k.statements)-1)].text
-}
-
 // endKernel turns the kernel being read into code. Each step needs the one before it to succeed.
 func (r *reader) endKernel() {
 	k := r.kernel
@@ -118,7 +89,7 @@ func (r *reader) parseInstructions(k *kernel) {
 	}
 	k.insts = make([]sass.Inst, len(k.statements))
 	k.addresses = map[int]int{}
-	named := -1
+	named := -1 // the statement whose label the instruction being parsed names
 	syntax := sass.Syntax{Target: r.Target, Resolve: func(name string) (int, bool) {
 		l, ok := k.labels[name]
 		named = l.index
@@ -129,7 +100,8 @@ func (r *reader) parseInstructions(k *kernel) {
 		syntax.Descriptor = cmp.Or(s.descriptor, k.descriptor)
 		named = -1
 		in, err := syntax.Parse(s.text.text, i)
-		if fault := (*sass.SyntaxError)(nil); errors.As(err, &fault) {
+		var fault *sass.SyntaxError
+		if errors.As(err, &fault) {
 			hint := ""
 			if fault.Mnemonic != "" {
 				hint = diag.Suggest(fault.Mnemonic, sass.Mnemonics())
@@ -212,6 +184,7 @@ func (r *reader) moveConstants(k *kernel) {
 				continue
 			}
 			indexed := slot+1 < sass.MaxArgs && k.insts[i].Op.Vector() == sass.LDC && k.insts[i].Args[slot+1].IsLiveReg()
+			// With an index, the offset is signed.
 			moved, limit := int(a.Value)+shift, math.MaxUint16
 			if indexed {
 				moved = int(int16(a.Value)) + shift
@@ -229,7 +202,7 @@ func (r *reader) moveConstants(k *kernel) {
 func (r *reader) countResources(k *kernel) {
 	registers := 0
 	barriers := 0
-	anyBarrier := false
+	anyBarrier := false // a register names one, so it may be any
 	var summary sass.Summary
 	for i := range k.insts {
 		in := &k.insts[i]
@@ -241,9 +214,12 @@ func (r *reader) countResources(k *kernel) {
 				}
 			}
 		}
-		if id := in.Args[sass.BARID]; in.Op == sass.BAR && id.Kind == sass.KindImm {
+		if in.Op != sass.BAR {
+			continue
+		}
+		if id := in.Args[sass.BARID]; id.Kind == sass.KindImm {
 			barriers = max(barriers, int(id.Value)+1)
-		} else if in.Op == sass.BAR {
+		} else {
 			anyBarrier = true
 		}
 	}
@@ -264,80 +240,6 @@ func (r *reader) countResources(k *kernel) {
 	}
 }
 
-// schedule sets the control codes that are left out, which may move instructions, and then works
-// out everything that depends on where they are.
-func (r *reader) schedule(k *kernel) {
-	keep := make([]bool, len(k.statements))
-	for i := range keep {
-		keep[i] = k.statements[i].hasControl
-	}
-	original := slices.Clone(k.insts)
-	if slices.Contains(keep, false) {
-		k.insts, k.moved = r.controller.Set(r.Target, k.insts, control.Options{Serialize: r.Serialize, Keep: keep})
-	}
-	address := func(name word) uint32 { return offsetOf(k.arrival(r.labelIndex(k, name))) }
-	k.roles = map[int]cubin.Role{}
-	r.fixReturnDistances(k, original)
-	for i := range k.statements {
-		s, at := &k.statements[i], k.final(i, &original[i])
-		if to, ok := k.addresses[i]; ok {
-			valueOperand(&k.insts[at]).Value = offsetOf(k.arrival(to))
-		}
-		if k.moved != nil && jumpsByRegister(&original[i]) && len(k.addresses)+len(k.tableEntries) == 0 {
-			r.errorf(s.text,
-				"filling in control codes moved the code, so the addresses that this jumps to must be written as labels")
-		}
-		if len(s.targets) > 0 {
-			branch := cubin.IndirectBranch{Offset: offsetOf(at)}
-			for _, name := range s.targets {
-				branch.Targets = append(branch.Targets, address(name))
-			}
-			k.IndirectBranches = append(k.IndirectBranches, branch)
-		}
-		if s.role != (cubin.Role{}) {
-			k.roles[at] = s.role
-		}
-	}
-	for _, e := range k.tableEntries {
-		binary.LittleEndian.PutUint32(k.Constants[e.offset:], address(e.label))
-	}
-	for _, f := range k.functions {
-		start, end := address(f.start), address(f.end)
-		if end < start {
-			r.errorf(f.end, "function %.80s ends before it starts", f.name)
-		}
-		k.Functions = append(k.Functions, cubin.Function{Name: f.name, Offset: start, Size: end - start})
-	}
-	for i := range k.Lines {
-		k.Lines[i].Offset = offsetOf(k.arrival(int(k.Lines[i].Offset / sass.InstBytes)))
-	}
-}
-
-// fixReturnDistances follows each LEPC from which the code counts to a call's return address.
-func (r *reader) fixReturnDistances(k *kernel, original []sass.Inst) {
-	lepc := -1
-	for i := range original {
-		switch in := &original[i]; {
-		case in.Op == sass.LEPC && in.Args[sass.LEPCTarget].Kind == sass.KindNone:
-			lepc = i
-		case in.Op == sass.CALL && lepc >= 0:
-			from := k.final(lepc, &original[lepc])
-			to := k.arrival(i + 1)
-			written := i + 1 - lepc
-			if to-from != written && !setReturnDistance(k.insts[from:to], written) {
-				r.errorf(k.statements[i].text,
-					"filling in control codes changed this call's distance from its LEPC; write those in between by hand")
-			}
-			lepc = -1
-		}
-	}
-}
-
-func jumpsByRegister(in *sass.Inst) bool {
-	return in.Op.Has(sass.Branch) && in.Op != sass.BRA &&
-		in.Args[sass.JumpRegister].IsLiveReg() && !in.Mods.Has(sass.Absolute)
-}
-
 func (r *reader) check(k *kernel) error {
 	return r.verifier.Check(r.Target,
 		verify.Program{Insts: k.insts, Registers: k.Registers, IndirectBranches: k.IndirectBranches})
@@ -345,7 +247,8 @@ func (r *reader) check(k *kernel) error {
 
 func (r *reader) verify(k *kernel) {
 	err := r.check(k)
-	if hazard := (*verify.Hazard)(nil); errors.As(err, &hazard) {
+	var hazard *verify.Hazard
+	if errors.As(err, &hazard) {
 		r.errorf(k.statementAt(hazard.Second), "%s: %s", hazard.Kind, hazard.Detail)
 		if hazard.First != hazard.Second {
 			r.note(r.file, k.statementAt(hazard.First).offset, "after this instruction")

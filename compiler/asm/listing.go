@@ -1,4 +1,9 @@
 // Package asm turns a cubin into a listing, and such a listing, or one written by hand, back into code.
+//
+// Disassemble (listing.go) and the Assembler are inverses: a listing assembles to the code that it was made from.
+// The reader (reader.go, directive.go, notes.go) gathers a kernel's statements as text, since a label may come after
+// its use. At the kernel's end kernel.go parses them, counts the resources that the source leaves out, has its missing
+// control codes set (schedule.go), verifies the result and encodes it.
 package asm
 
 import (
@@ -95,7 +100,8 @@ func (l *lister) variable(v *cubin.Variable) {
 func (l *lister) data(data []byte, code map[int]bool) {
 	var words []string
 	for ; len(data) >= wordBytes; data = data[wordBytes:] {
-		if v := binary.LittleEndian.Uint32(data); code[len(words)*wordBytes] {
+		v := binary.LittleEndian.Uint32(data)
+		if code[len(words)*wordBytes] {
 			words = append(words, l.labels[int(v)/sass.InstBytes])
 		} else {
 			words = append(words, fmt.Sprintf("0x%08x", v))

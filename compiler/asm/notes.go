@@ -50,7 +50,7 @@ func appendIf(b []byte, condition bool, text string) []byte {
 
 // readNotes reads the words after a semicolon.
 func (r *reader) readNotes(text word) (n notes) {
-	var seen uint16
+	var seen uint16   // a bit for each of noteNames
 	var partial *word // a part of a control code
 	for _, w := range text.fields(isBlank) {
 		name, value, hasValue := w.cut("=")

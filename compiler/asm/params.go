@@ -2,6 +2,7 @@ package asm
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
@@ -29,7 +30,7 @@ func (r *reader) readParam(args []word) {
 	options := r.options(args[1:], "offset", "align", "ptr", "ptr_align")
 	var p cubin.DeclaredParam
 	p.Size = r.number(args[0], 1, cubin.MaxParamSize)
-	p.Align = min(p.Size&-p.Size, maxDefaultParamAlign)
+	p.Align = min(1<<bits.TrailingZeros(uint(p.Size)), maxDefaultParamAlign)
 	if w, ok := options["offset"]; ok {
 		p.Offset = r.number(w, 0, bankBytes)
 		p.Align = 1

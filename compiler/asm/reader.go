@@ -115,7 +115,8 @@ func (r *reader) errorf(at word, format string, args ...any) {
 
 // note adds a second place to the error just reported.
 func (r *reader) note(file *diag.File, offset int, message string) {
-	if last := len(r.errs) - 1; !r.errs.Full() {
+	if !r.errs.Full() {
+		last := len(r.errs) - 1
 		r.errs[last] = r.errs[last].Notef(file.At(offset), "%s", message)
 	}
 }

@@ -34,7 +34,8 @@ func everyNth(t *testing.T, suite string, nth int) []compiler.Source {
 	}
 	sources := make([]compiler.Source, len(cases)/nth)
 	for i := range sources {
-		if sources[i], err = cases[i*nth].Source(); err != nil {
+		sources[i], err = cases[i*nth].Source()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
