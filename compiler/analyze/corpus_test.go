@@ -55,7 +55,7 @@ func TestModelPicksTheFasterBuild(t *testing.T) {
 	}
 	t.Logf("the model picks the faster build of %d in %d", right, total)
 	if right < 7 {
-		t.Error("the model has got worse than docs/analyze.md says")
+		t.Error("the model has got worse than docs/timing.md says")
 	}
 }
 

@@ -51,7 +51,7 @@ func newFigures() *Figures {
 	return &Figures{Pairs: map[Pair]Figure{}, Stalls: map[string]int{}, Habits: map[Habit]bool{}}
 }
 
-const header = `# What ptxas was seen to do. Written by toolchain/dev/cmd/probe; docs/verifier.md has the command.
+const header = `# What ptxas was seen to do. Written by toolchain/dev/cmd/probe; docs/timing.md has the command.
 #
 # stall KIND CYCLES                          the least stall
 # habit KIND NAME...                         see toolchain/dev/figures/habits.go
