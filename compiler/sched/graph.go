@@ -33,8 +33,8 @@ type graph struct {
 
 type node struct {
 	timing    sass.Timing
-	firstPred int32 // the edges into it are edges[firstPred:next node's firstPred]
-	succs     int32 // the head of the list of edges out of it: an index in edges, plus one
+	firstPred int32    // the edges into it are edges[firstPred:next node's firstPred]
+	succs     edgeList // the edges out of it
 	placed    bool
 
 	succsLeft int32 // for scheduling from the bottom: the edges to nodes that are not placed
@@ -48,8 +48,13 @@ type node struct {
 
 type edge struct {
 	from, to, latency int32
-	nextSucc          int32 // as node.succs
+	nextSucc          edgeList
 }
+
+// edgeList names the first edge of a list by its index plus one, so that the zero value is empty.
+type edgeList int32
+
+func (g *graph) head(list edgeList) *edge { return &g.edges[list-1] }
 
 // reader is an element of the list of nodes that read a value. Index 0 ends a list.
 type reader struct{ node, next int32 }
@@ -58,7 +63,7 @@ const noNode = -1
 
 func (g *graph) addEdge(from, to, latency int32) {
 	g.edges = append(g.edges, edge{from, to, latency, g.nodes[from].succs})
-	g.nodes[from].succs = int32(len(g.edges))
+	g.nodes[from].succs = edgeList(len(g.edges))
 }
 
 func (g *graph) predsOf(n int32) []edge {

@@ -299,8 +299,8 @@ func (s *Scheduler) placeBelow(n int32, v ir.Value) {
 	for s.nodes[s.front].placed {
 		s.front++
 	}
-	for i := node.succs; i != 0; i = s.edges[i-1].nextSucc {
-		e := &s.edges[i-1]
+	for list := node.succs; list != 0; list = s.head(list).nextSucc {
+		e := s.head(list)
 		succ := &s.nodes[e.to]
 		succ.ready = max(succ.ready, s.now+e.latency)
 		succ.predsLeft--

@@ -3,8 +3,8 @@ package sched
 import (
 	"slices"
 
+	"github.com/rules-cubin/rules_cubin/compiler/abi"
 	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 
 // Scheduling for pressure looks for an order in which few values are live at once. The best order
@@ -60,7 +60,7 @@ func (s *Scheduler) ScheduleForPressure(b ir.BlockID, before ir.Pressure) ir.Pre
 }
 
 func pressureCost(p *ir.Pressure) int32 {
-	return p[ir.B32] + excessPredicateCost*max(p[ir.Pred]-sass.TruePred, 0)
+	return p[ir.B32] + excessPredicateCost*max(p[ir.Pred]-abi.Predicates, 0)
 }
 
 func (s *Scheduler) setLive(values []ir.Value, live bool) {

@@ -24,7 +24,8 @@ func (h *nodeHeap) push(key, node int32) {
 	for ; i > 0 && s[(i-1)/2] > x; i = (i - 1) / 2 {
 		s[i] = s[(i-1)/2]
 	}
-	s[i], *h = x, s
+	s[i] = x
+	*h = s
 }
 
 func (h *nodeHeap) pop() int32 {
@@ -41,7 +42,8 @@ func (h *nodeHeap) pop() int32 {
 		s[i] = s[child]
 		i = child
 	}
-	s[i], *h = x, s[:last]
+	s[i] = x
+	*h = s[:last]
 	return top
 }
 

@@ -1,6 +1,6 @@
 package sched
 
-import "github.com/rules-cubin/rules_cubin/compiler/sass"
+import "github.com/rules-cubin/rules_cubin/compiler/abi"
 
 // None of these bears on whether the code is right. The table of kernels in compiler/testdata shows what a change does.
 
@@ -18,7 +18,7 @@ const (
 // Scheduling for latency.
 const (
 	// predicateLimit is how many predicates may be live, which leaves one to spare.
-	predicateLimit = sass.TruePred - 1
+	predicateLimit = abi.Predicates - 1
 	// lookahead is how many cycles before its deadline an instruction may run. Running sooner would
 	// only hold a register for longer, since other warps fill the longer waits.
 	lookahead = 48
