@@ -32,6 +32,11 @@ func (p *Pass) insertChecks() {
 	unproven := func(v ir.Value) bool { return p.values[v].unproven }
 	p.uses = p.uses[:0]
 	blocks := len(p.Blocks)
+	for _, r := range p.regions {
+		if r.masked {
+			p.values[r.barrier].gathers = true
+		}
+	}
 	for _, b := range p.Order {
 		if !slices.ContainsFunc(p.Blocks[b].Code, unproven) {
 			continue
@@ -147,7 +152,8 @@ func (p *Pass) checkRun(run []ir.Value, depth int32) {
 	p.addPhis(run, next)
 
 	p.Block = slow
-	p.copySlowly(run, !p.isFixed(mask) && depth < sass.NumBarriers, depth)
+	// A barrier would part the lanes of a masked region again, into the groups in which they came.
+	p.copySlowly(run, !p.isFixed(mask) && !p.values[mask].gathers && depth < sass.NumBarriers, depth)
 	p.EndWithJump(slow, next)
 	p.completePhis(run)
 	p.Block = next

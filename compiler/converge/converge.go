@@ -77,9 +77,12 @@ func (p *Pass) Start(f *ir.Func, index int32) {
 // PlaceBarriers makes lanes that are likely to part meet again.
 func (p *Pass) PlaceBarriers() {
 	p.self().converges = !p.Kernel && p.hasConvergent()
-	p.findFates()
-	p.divergence.compute(p.Func, p.fates, p.wantsLanes)
 	p.chooseRegions()
+	if slices.ContainsFunc(p.regions, func(r region) bool { return r.masked }) {
+		// Lanes that leave a masked region wait on their edge, which so needs a block.
+		p.SplitEdgesInto(func(b ir.BlockID) bool { return !endsThread(p.Func, b) })
+		p.chooseRegions()
+	}
 	p.insertBarriers()
 }
 

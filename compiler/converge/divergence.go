@@ -40,7 +40,7 @@ func (d *divergence) compute(f *ir.Func, fates []blockFate, wantsLanes func(ir.V
 	for sweep := 0; sweep == 0 || d.changed && (len(f.Loops) > 1 || f.Irreducible); sweep++ {
 		d.changed = false
 		for _, b := range f.Order {
-			d.visit(b, sweep >= maxSweeps || f.Irreducible && startsIrreducibleCycle(f, b))
+			d.visit(b, sweep >= maxSweeps || f.Irreducible && f.StartsIrreducibleCycle(b))
 		}
 	}
 }

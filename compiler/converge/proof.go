@@ -40,6 +40,8 @@ type valueState struct {
 	// unproven marks a collective or aligned instruction whose lanes are not proven to be there,
 	// or a BSYNC that needs a WARPSYNC after it.
 	unproven bool
+	// gathers marks the mask of a masked region.
+	gathers bool
 }
 
 func (p *Pass) prove() {

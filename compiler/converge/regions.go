@@ -18,12 +18,17 @@ import (
 //	       @P1 BRA done
 //	join:  BSYNC B0
 //
+// There are only 16 barriers. A region for which none is left is dropped, unless the code is for
+// lockstep GPUs, whose results depend on it. Such a region is masked instead: its head reads
+// which lanes are running, and each of them passes a WARPSYNC on that mask, at the join or as it leaves.
+//
 // Region 0 stands for the whole function.
 type region struct {
 	head, join ir.BlockID
-	barrier    ir.Value
+	barrier    ir.Value // or the mask
 	outer      int32
-	depth      int32
+	depth      int32 // how many barriers it and the regions around it hold
+	masked     bool
 	leaks      bool // BSYNC may let lanes pass without all that ran BSSY
 	hasBreak   bool // lanes break out of some region inside it
 }
@@ -32,6 +37,7 @@ type blockState struct {
 	wanted         bool  // some split leads here
 	within         int32 // the innermost region around its instructions
 	opens, closes  int32 // the regions of which it is the head and the join
+	waits          int32 // how many it starts with
 	calleeBarriers int32 // the most that one of its calls needs
 
 	apartOut bool // the warp is not proven to be together at its end
@@ -50,6 +56,8 @@ func (p *Pass) headOf(join ir.BlockID) ir.BlockID {
 }
 
 func (p *Pass) chooseRegions() {
+	p.findFates()
+	p.divergence.compute(p.Func, p.fates, p.wantsLanes)
 	p.blocks = ir.Zeroed(p.blocks, len(p.Blocks))
 	p.regions = append(p.regions[:0], region{})
 	for _, b := range p.Order {
@@ -99,26 +107,36 @@ func (p *Pass) enclosingRegion(b ir.BlockID) int32 {
 	return r
 }
 
-// openRegion adds a region, if a barrier is left for it beside those that its calls need.
+// openRegion adds a region, with a barrier if one is left beside those that its calls need.
 func (p *Pass) openRegion(head, join ir.BlockID) {
 	outer := p.blocks[head].within
-	depth := p.regions[outer].depth + 1
-	if depth > sass.NumBarriers || p.Irreducible && p.hasSideEntry(head, join) {
+	r := region{head: head, join: join, outer: outer, depth: p.regions[outer].depth}
+	switch need := p.barriersNeeded(&r); {
+	case need > sass.NumBarriers && p.Lockstep:
+		r.masked = true
+	case need > sass.NumBarriers, p.Irreducible && p.hasSideEntry(head, join):
 		return
-	}
-	need := depth
-	for _, b := range p.Order[p.Nodes[head].Index+1 : p.Nodes[join].Index] {
-		if !p.fates[b].doomed {
-			need = max(need, depth+p.blocks[b].calleeBarriers)
-		}
-	}
-	if need > sass.NumBarriers {
-		return
+	default:
+		r.depth++
+		p.self().barriers = max(p.self().barriers, need)
 	}
 	p.blocks[head].opens = int32(len(p.regions))
 	p.blocks[join].closes = int32(len(p.regions))
-	p.regions = append(p.regions, region{head: head, join: join, outer: outer, depth: depth})
-	p.self().barriers = max(p.self().barriers, need)
+	p.regions = append(p.regions, r)
+}
+
+// barriersNeeded returns how many barriers would be in use at once inside r, if it took one more.
+func (p *Pass) barriersNeeded(r *region) int32 {
+	if r.depth == sass.NumBarriers {
+		return r.depth + 1 // which spares a deep nest the search
+	}
+	var callees int32
+	for _, b := range p.Order[p.Nodes[r.head].Index+1 : p.Nodes[r.join].Index] {
+		if !p.fates[b].doomed {
+			callees = max(callees, p.blocks[b].calleeBarriers)
+		}
+	}
+	return r.depth + 1 + callees
 }
 
 // hasSideEntry reports whether an irreducible cycle leads from beyond a region back into it.
@@ -138,12 +156,10 @@ func (p *Pass) insertBarriers() {
 	for _, b := range p.Order {
 		state := &p.blocks[b]
 		if state.closes != 0 {
-			wait := p.NewMachine(sass.BSYNC, 0, sass.NoResult, ir.In(sass.BSYNCBarrier, p.regions[state.closes].barrier))
-			p.Insert(b, len(p.Phis(b)), wait)
+			p.waitAtStart(b, &p.regions[state.closes])
 		}
 		if state.opens != 0 {
-			p.regions[state.opens].barrier = p.NewMachine(sass.BSSY, 0, sass.FirstResult)
-			p.InsertAtEnd(b, p.regions[state.opens].barrier)
+			p.enter(&p.regions[state.opens])
 		}
 		for side, to := range p.Blocks[b].Succs() {
 			// As in ptxas, BSYNC simply waits for lanes that are sure to exit.
@@ -154,11 +170,33 @@ func (p *Pass) insertBarriers() {
 	}
 }
 
+// enter notes which lanes go into a region.
+func (p *Pass) enter(r *region) {
+	if r.masked {
+		r.barrier = p.NewMachine(sass.VOTE, sass.VoteAny, sass.FirstResult, ir.In(sass.VOTESource, p.Bool(true)))
+	} else {
+		r.barrier = p.NewMachine(sass.BSSY, 0, sass.FirstResult)
+	}
+	p.InsertAtEnd(r.head, r.barrier)
+}
+
+// newWait returns an instruction that waits for the lanes of a region.
+func (p *Pass) newWait(r *region) ir.Value {
+	if r.masked {
+		return p.NewMachine(sass.WARPSYNC, 0, sass.NoResult, ir.In(sass.WARPSYNCMask, r.barrier))
+	}
+	return p.NewMachine(sass.BSYNC, 0, sass.NoResult, ir.In(sass.BSYNCBarrier, r.barrier))
+}
+
 // breakOut takes the lanes that go to one successor of b out of the regions inside the given one.
 func (p *Pass) breakOut(b ir.BlockID, side int, remaining int32) {
 	for r := p.blocks[b].atEnd(); r != remaining; r = p.regions[r].outer {
 		if r == 0 {
 			panic("an edge enters a convergence region past its BSSY")
+		}
+		if p.regions[r].masked {
+			p.waitOnEdge(b, side, &p.regions[r])
+			continue
 		}
 		leave := p.NewMachine(sass.BREAK, 0, sass.NoResult, ir.In(sass.BSYNCBarrier, p.regions[r].barrier))
 		if end := p.Blocks[b].Terminator(); p.Op(end) == ir.Branch {
@@ -173,6 +211,22 @@ func (p *Pass) breakOut(b ir.BlockID, side int, remaining int32) {
 		p.regions[r].leaks = true
 		p.noteBreak(r)
 	}
+}
+
+// waitOnEdge makes the lanes that leave a masked region by an edge meet those at its join. The edge is
+// all that leaves b, or else all that enters its successor.
+func (p *Pass) waitOnEdge(b ir.BlockID, side int, r *region) {
+	if succs := p.Blocks[b].Succs(); len(succs) > 1 {
+		p.waitAtStart(succs[side], r)
+	} else {
+		p.InsertAtEnd(b, p.newWait(r))
+	}
+}
+
+// waitAtStart puts a wait at the start of b, after those for the regions inside r.
+func (p *Pass) waitAtStart(b ir.BlockID, r *region) {
+	p.Insert(b, len(p.Phis(b))+int(p.blocks[b].waits), p.newWait(r))
+	p.blocks[b].waits++
 }
 
 // noteBreak records a BREAK within a region, and so within all around it.

@@ -64,7 +64,7 @@ func (p *Pass) InsertYields() {
 		p.marks[b] = p.marks[b] || slices.ContainsFunc(p.Blocks[b].Code, p.pollsRecursively)
 	}
 	for _, b := range p.Order {
-		if p.marks[b] || pollsAnywhere && p.Irreducible && startsIrreducibleCycle(p.Func, b) {
+		if p.marks[b] || pollsAnywhere && p.Irreducible && p.StartsIrreducibleCycle(b) {
 			p.Insert(b, p.firstOrdinary(b), p.NewMachine(sass.YIELD, 0, sass.NoResult))
 		}
 	}
@@ -82,13 +82,6 @@ func (p *Pass) spinningLoop(b ir.BlockID) int32 {
 
 func (p *Pass) pollsRecursively(v ir.Value) bool {
 	return p.Op(v) == ir.Call && p.polls(p.Func, v) && !p.callees[p.Inst(v).Aux].done
-}
-
-// startsIrreducibleCycle reports whether an edge leads back to b that closes no natural loop.
-func startsIrreducibleCycle(f *ir.Func, b ir.BlockID) bool {
-	return slices.ContainsFunc(f.Blocks[b].Preds, func(from ir.BlockID) bool {
-		return f.Nodes[from].Index >= f.Nodes[b].Index && !f.Dominates(b, from)
-	})
 }
 
 // firstOrdinary returns the position in b after its phis or parameters.

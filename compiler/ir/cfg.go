@@ -258,6 +258,9 @@ func (f *Func) groupLoops() {
 
 // NormalizeLoops gives every loop one latch, and one entering edge from a block with no other successor.
 func (f *Func) NormalizeLoops() {
+	if f.Lockstep {
+		f.MakeReducible() // its lanes must meet after every cycle, and only a loop is sure to get a barrier
+	}
 	f.nestSharedHeaders()
 	changed := false
 	for loop := int32(1); int(loop) < len(f.Loops); loop++ {
@@ -290,9 +293,14 @@ func (f *Func) NormalizeLoops() {
 
 // SplitCriticalEdges makes room for copies on each edge from a branch to a block with phis.
 func (f *Func) SplitCriticalEdges() {
+	f.SplitEdgesInto(func(b BlockID) bool { return len(f.Phis(b)) > 0 })
+}
+
+// SplitEdgesInto puts a new block on each edge from a branch to one of the chosen blocks.
+func (f *Func) SplitEdgesInto(chosen func(BlockID) bool) {
 	blocks := len(f.Blocks)
 	for _, b := range f.Order {
-		if len(f.Phis(b)) == 0 {
+		if !chosen(b) {
 			continue
 		}
 		for i, p := range f.Blocks[b].Preds {

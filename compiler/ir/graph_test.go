@@ -147,37 +147,70 @@ func TestLoopsHoldWhatReachesTheirLatches(t *testing.T) {
 }
 
 // walk follows a random path, and checks that the values compute what the variables did.
-func (f randomFunc) walk(t *testing.T, r *rand.Rand) {
+// It returns the path, without the blocks that were added since the function was built.
+func (f randomFunc) walk(t *testing.T, r *rand.Rand) (path []ir.BlockID) {
 	if err := f.Check(); err != nil {
 		t.Error(err)
-		return
+		return nil
 	}
 	vars, values := [variables]uint64{1, 2, 3, 4}, make([]uint64, len(f.Insts))
 	for v, in := range f.Insts {
 		values[v] = in.Aux
 	}
-	for b, steps := ir.BlockID(0), 0; steps < 40 && !t.Failed(); steps++ {
-		for i := 0; int(b) < len(f.assignments) && i < len(f.assignments[b]); i++ {
+	for b := ir.BlockID(0); len(path) < 40 && !t.Failed(); {
+		original := int(b) < len(f.assignments)
+		if original {
+			path = append(path, b)
+		}
+		for i := 0; original && i < len(f.assignments[b]); i++ {
 			a := f.assignments[b][i]
 			vars[a.to], values[a.sum] = 3*vars[a.x]+vars[a.y], 3*values[f.Arg(a.sum, 0)]+values[f.Arg(a.sum, 1)]
 			if vars[a.to] != values[a.sum] {
-				t.Errorf("after %d steps, %s has the wrong arguments", steps, f.InstString(a.sum))
+				t.Errorf("after %d steps, %s has the wrong arguments", len(path), f.InstString(a.sum))
 			}
 		}
 		succs := f.Blocks[b].Succs()
 		if len(succs) == 0 {
-			return
+			break
 		}
-		next, before := succs[r.IntN(len(succs))], slices.Clone(values)
+		next, before := succs[0], slices.Clone(values)
+		if original {
+			next = succs[r.IntN(len(succs))]
+		} else if len(succs) == 2 && values[f.Arg(f.Blocks[b].Terminator(), 0)] == 0 {
+			next = succs[1]
+		}
 		for _, phi := range f.Phis(next) {
 			values[phi] = before[f.Arg(phi, f.PredIndex(b, next))]
 		}
 		b = next
 	}
+	return path
 }
 
 func TestSSAComputesWhatTheVariablesDid(t *testing.T) {
 	onRandomFuncs(t, func(f randomFunc, r *rand.Rand) { f.walk(t, r) })
+}
+
+func TestADispatchMakesEveryCycleALoop(t *testing.T) {
+	irreducible := 0
+	onRandomFuncs(t, func(f randomFunc, r *rand.Rand) {
+		if !f.Irreducible {
+			return
+		}
+		irreducible++
+		seed := r.Uint64()
+		want := f.walk(t, rand.New(rand.NewPCG(seed, 0)))
+		f.MakeReducible()
+		if f.Irreducible {
+			t.Error("a cycle is still irreducible")
+		}
+		if got := f.walk(t, rand.New(rand.NewPCG(seed, 0))); !slices.Equal(got, want) {
+			t.Errorf("the same choices lead through %v, and led through %v", got, want)
+		}
+	})
+	if irreducible < 100 {
+		t.Errorf("only %d functions are irreducible", irreducible)
+	}
 }
 
 func TestReshapingEdgesKeepsTheValues(t *testing.T) {

@@ -168,12 +168,14 @@ func (g *generator) chooseStyle() {
 	}
 }
 
-// chooseLegacyStyle keeps to what sm_60 has, and to structured control flow, after which its warps are together.
+// chooseLegacyStyle keeps to what sm_60 has. Its warps are together again after each statement.
 func (g *generator) chooseLegacyStyle() {
 	g.program.legacy = true
 	g.families = [familyCount]int{additive: 2, multiplicative: 1, logical: 2, shifting: 1, selecting: 1}
 	g.classes = [dataClasses]int{b32: 4, b64: 1, pred: 1}
-	g.features = [featureCount]int{assignments: 6, conditionals: 2, loops: 1, calls: g.IntN(2), retries: 4}
+	g.features = [featureCount]int{
+		assignments: 6, conditionals: 2, loops: 1, calls: g.IntN(2), retries: 4, tangles: g.IntN(2), jumps: g.IntN(3),
+	}
 }
 
 // The kernel's first scalars hold these values, which the compiler cannot know.
