@@ -69,7 +69,7 @@ func (e *Emitter) swap(x, y location) {
 		e.usesSpare = true
 		e.swapThrough(inOperand(sass.R(int(e.where.Registers))), x, y)
 	default:
-		// A swap by exclusive or would spread an undefined value to its neighbour, so it is the last resort.
+		// No register is left, so swap by exclusive or.
 		for _, to := range [...]location{x, y, x} {
 			e.add(sass.LOP3, 0, to.operand, absent, x.operand, y.operand, absent, sass.Imm(sass.TableA^sass.TableB))
 		}

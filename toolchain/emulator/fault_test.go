@@ -102,6 +102,13 @@ func TestFaultNamesItsSourceLineAndTheFirstFailingBlock(t *testing.T) {
 	}
 }
 
+const xorSwap = "LOP3.LUT R4, R4, R9, RZ, 0x3c, !PT; LOP3.LUT R9, R4, R9, RZ, 0x3c, !PT;" +
+	"LOP3.LUT R4, R9, R4, RZ, 0x3c, !PT"
+
+func TestASwapMovesPoisonWithItsValue(t *testing.T) {
+	kernel{code: "MOV R4, R0;" + xorSwap + "; STG.E [R2.64], R4"}.expectFault(t, emulator.Uninitialized)
+}
+
 func TestHarmlessUsesOfPoisonPass(t *testing.T) {
 	for name, code := range map[string]string{
 		"selected away": "SEL R4, R0, R9, PT",
@@ -112,6 +119,7 @@ func TestHarmlessUsesOfPoisonPass(t *testing.T) {
 			"ULOP3.LUT UR6, UR6, 0xff, URZ, 0xc0, !UPT; IADD3 R4, R0, UR6, RZ",
 		"spilled":           "PRMT R4, R0, 0x7610, R9; STL [R1+-0x4], R4; LDL.U16 R4, [R1+-0x4]",
 		"through shared":    "PRMT R4, R0, 0x7610, R9; STS [R0.X4], R4; LDS.U8 R4, [R0.X4]",
+		"swapped":           "MOV R9, R0;" + xorSwap,
 		"false conjunction": "ISETP.EQ.AND P0, PT, R9, RZ, !PT; MOV R4, R0; @P0 EXIT",
 	} {
 		t.Run(name, func(t *testing.T) {
