@@ -11,12 +11,12 @@ import (
 )
 
 func (r *reader) readGlobal(args []word) {
-	options := r.readVariable(args, math.MaxInt32, "managed")
+	options := r.readVariable(args, "managed")
 	_, r.variable.Managed = options["managed"]
 }
 
 func (r *reader) readConst(args []word) {
-	options := r.readVariable(args, maxConstAlign, "offset")
+	options := r.readVariable(args, "offset")
 	v := r.variable
 	offset := align.Up(r.constEnd, v.Align)
 	if w, ok := options["offset"]; ok {
@@ -28,13 +28,16 @@ func (r *reader) readConst(args []word) {
 	v.Space = cubin.Const
 	v.Offset = r.constBase + offset
 	r.constEnd = offset + v.Size
+	if r.constBase%v.Align != 0 {
+		r.errorf(args[0], "after another source's constants, an alignment is at most %d: name this source first", constBaseAlign)
+	}
 	if v.Offset+v.Size > bankBytes {
 		r.errorf(args[0], "this variable ends past the %d bytes of constant memory", bankBytes)
 	}
 }
 
 // readVariable starts a variable, and returns its options. Besides the common ones it takes ownOption.
-func (r *reader) readVariable(args []word, maxAlign int, ownOption string) map[string]word {
+func (r *reader) readVariable(args []word, ownOption string) map[string]word {
 	r.endKernel()
 	options := r.options(args[1:], "size", "align", "visible", ownOption)
 	v := cubin.Variable{Name: r.define(args[0]), Align: addressBytes}
@@ -44,7 +47,7 @@ func (r *reader) readVariable(args []word, maxAlign int, ownOption string) map[s
 		r.errorf(args[0], "a variable needs its size=")
 	}
 	if w, ok := options["align"]; ok {
-		v.Align = r.alignment(w, maxAlign)
+		v.Align = r.alignment(w, math.MaxInt32)
 	}
 	_, v.Visible = options["visible"]
 	r.Module.Variables = append(r.Module.Variables, v)

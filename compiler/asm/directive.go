@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	bankBytes     = target.ConstBankSize
-	maxConstAlign = 256
-	unlimited     = math.MaxInt
+	bankBytes      = target.ConstBankSize
+	constBaseAlign = 256 // of the place where a source's constants start
+	unlimited      = math.MaxInt
 )
 
 // directive describes a line that starts with a dot.

@@ -66,7 +66,7 @@ func (a *Assembler) Add(file *diag.File) error {
 	r := reader{
 		Assembler: a, file: file,
 		firstFile: len(m.Files), firstAddress: len(m.Addresses),
-		constBase: align.Up(m.ConstSize(), maxConstAlign),
+		constBase: align.Up(m.ConstSize(), constBaseAlign),
 	}
 	r.read()
 	return r.errs.Err()

@@ -202,3 +202,16 @@ func TestVerifyNamesBothInstructionsOfAHazard(t *testing.T) {
 		t.Errorf("instructions %q in:\n%s", got, stderr)
 	}
 }
+
+func TestConstantsKeepAnyAlignmentInAListing(t *testing.T) {
+	f := newFolder(t, map[string]string{
+		"aligned.ptx": header + ".visible .const .align 512 .u32 c[2] = {7, 8};\n",
+		"first.ptx":   header + ".visible .const .u32 d = 1;\n",
+	})
+	want := f.compile("aligned.ptx -o out")
+	f.write("aligned.sass", f.succeed("dis out"))
+	if f.compile("aligned.sass -o out") != want {
+		t.Errorf("the listing gives another cubin:\n%s", f.read("aligned.sass"))
+	}
+	f.fail("first.ptx aligned.sass -o both", "aligned.sass:", "an alignment is at most 256")
+}
