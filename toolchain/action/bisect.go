@@ -1,10 +1,12 @@
 package action
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -37,7 +39,8 @@ func bisect(v *invocation) error {
 type bisection struct {
 	*invocation
 	compileArgs, test []string
-	err               error // something that says nothing about the passes
+	stdin             bytes.Buffer // what has been read of it, for the next compilation
+	err               error        // something that says nothing about the passes
 }
 
 // fails reports whether the compiler stops at a fault of its own, or the test refuses its cubin.
@@ -50,6 +53,9 @@ func (b *bisection) fails(disable []string) bool {
 		args = slices.Insert(args, 1, "--disable-pass="+strings.Join(disable, ","))
 	}
 	compilation := &invocation{Env: Env{Dir: b.Dir}, ctx: b.ctx}
+	if b.Stdin != nil {
+		compilation.Stdin = io.MultiReader(bytes.NewReader(b.stdin.Bytes()), io.TeeReader(b.Stdin, &b.stdin))
+	}
 	err := compilation.run(args)
 	if err == nil {
 		test := exec.CommandContext(b.ctx, b.test[0], b.test[1:]...)

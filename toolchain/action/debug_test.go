@@ -131,3 +131,12 @@ func TestBisectionFindsThePass(t *testing.T) {
 		}
 	}
 }
+
+func TestBisectionReadsStandardInput(t *testing.T) {
+	var pass, messages strings.Builder
+	env := action.Env{Dir: t.TempDir(), Stdin: strings.NewReader(scale), Stdout: &pass, Stderr: &messages}
+	action.Run(t.Context(), []string{"bisect", "-", "-o", "k.cubin", "--", standin.Path(), refuseFFMA}, env)
+	if pass.String() != "contract\n" {
+		t.Errorf("it names %q\n%s", &pass, &messages)
+	}
+}

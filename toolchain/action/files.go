@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
@@ -28,12 +27,7 @@ type output struct {
 	file  *outfile.File
 }
 
-func (v *invocation) resolve(path string) string {
-	if v.Dir == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(v.Dir, path)
-}
+func (v *invocation) resolve(path string) string { return outfile.From(v.Dir, path) }
 
 // fileError names the path as it was given, so that no message mentions a sandbox or a temporary file.
 func fileError(verb, path string, err error) error {
@@ -48,6 +42,7 @@ func (v *invocation) readFile(path string) ([]byte, error) { return v.readUpTo(p
 // readUpTo reads a file, or standard input for "-".
 func (v *invocation) readUpTo(path string, limit int64) ([]byte, error) {
 	if path == "-" && v.Stdin != nil {
+		v.read = append(v.read, "/dev/stdin") // which may stand for a file that is named as an output
 		return readAll("standard input", v.Stdin, 0, limit)
 	}
 	f, err := os.Open(v.resolve(path))

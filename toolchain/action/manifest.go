@@ -20,6 +20,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	manifestpb "github.com/rules-cubin/rules_cubin/proto/manifest"
+	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 // formatVersion is the version of manifests and bundle indexes.
@@ -123,10 +124,12 @@ func describeFile(path string, data []byte) *manifestpb.File {
 func (b *build) writeManifests(v *invocation, m *manifestpb.Manifest) error {
 	m.Label = b.label
 	cubinPath := v.resolve(m.GetCubin().GetPath())
-	write := func(path string) (err error) {
-		if m.Cubin.Path, err = relativePath(v.resolve(path), cubinPath); err != nil {
+	write := func(path string) error {
+		relative, err := outfile.Relative(v.resolve(path), cubinPath)
+		if err != nil {
 			return err
 		}
+		m.Cubin.Path = filepath.ToSlash(relative)
 		return v.writeJSON(path, m)
 	}
 	if b.resources != "" {
@@ -141,14 +144,6 @@ func (b *build) writeManifests(v *invocation, m *manifestpb.Manifest) error {
 		return err
 	}
 	return write(b.manifest)
-}
-
-// relativePath returns the path of file from the folder of manifest.
-func relativePath(manifest, file string) (string, error) {
-	manifest, err1 := filepath.Abs(manifest)
-	file, err2 := filepath.Abs(file)
-	path, err3 := filepath.Rel(filepath.Dir(manifest), file)
-	return filepath.ToSlash(path), cmp.Or(err1, err2, err3)
 }
 
 func (b *build) describeTools(v *invocation, m *manifestpb.Manifest) error {

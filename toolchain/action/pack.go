@@ -6,12 +6,12 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	manifestpb "github.com/rules-cubin/rules_cubin/proto/manifest"
+	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 const (
@@ -84,25 +84,25 @@ func bundle(v *invocation) error {
 		}
 		if !stored[sum] {
 			stored[sum] = true
-			v.write(filepath.Join(*dir, entry.GetCubin().GetPath()), data)
+			v.write(outfile.From(*dir, entry.GetCubin().GetPath()), data)
 		}
 	}
 	slices.SortFunc(index.Entries, func(a, b *manifestpb.BundleEntry) int {
 		return cmp.Or(cmp.Compare(a.GetLabel(), b.GetLabel()), cmp.Compare(a.GetTarget(), b.GetTarget()))
 	})
-	if err := os.MkdirAll(v.resolve(filepath.Join(*dir, bundleStore)), 0o777); err != nil {
+	if err := os.MkdirAll(v.resolve(outfile.From(*dir, bundleStore)), 0o777); err != nil {
 		return fileError("write", *dir, err)
 	}
 	if err := v.dropUnlisted(*dir, stored); err != nil {
 		return err
 	}
 	// The index is replaced last, so that it never names a cubin that is not there.
-	return v.writeJSON(filepath.Join(*dir, bundleIndex), index)
+	return v.writeJSON(outfile.From(*dir, bundleIndex), index)
 }
 
 // dropUnlisted marks for removal the cubins that an earlier bundle left in the folder.
 func (v *invocation) dropUnlisted(dir string, stored map[string]bool) error {
-	store := filepath.Join(dir, bundleStore)
+	store := outfile.From(dir, bundleStore)
 	files, err := os.ReadDir(v.resolve(store))
 	if err != nil {
 		return fileError("read", store, err)
@@ -111,7 +111,7 @@ func (v *invocation) dropUnlisted(dir string, stored map[string]bool) error {
 		sum, isCubin := strings.CutSuffix(file.Name(), ".cubin")
 		bits, err := hex.DecodeString(sum)
 		if isCubin && err == nil && len(bits) == sha256.Size && !stored[sum] {
-			v.obsolete = append(v.obsolete, filepath.Join(store, file.Name()))
+			v.obsolete = append(v.obsolete, outfile.From(store, file.Name()))
 		}
 	}
 	return nil

@@ -40,7 +40,7 @@ func verifyFiles(v *invocation) error {
 
 func (v *invocation) verifyFile(path, root string) (summary string, err error) {
 	if info, err := os.Stat(v.resolve(path)); err == nil && info.IsDir() {
-		path = filepath.Join(path, bundleIndex)
+		path = outfile.From(path, bundleIndex)
 	}
 	data, err := v.readFile(path)
 	if err != nil {
@@ -53,13 +53,14 @@ func (v *invocation) verifyFile(path, root string) (summary string, err error) {
 	if err := parseJSON(data, manifest); err != nil {
 		return "", fmt.Errorf("not a cubin, a fatbin, a manifest or a bundle: %w", err)
 	}
-	if manifest.GetCubin() != nil || filepath.Base(path) != bundleIndex {
-		return v.verifyManifest(manifest, filepath.Dir(path), root)
+	dir, name := filepath.Split(path)
+	if manifest.GetCubin() != nil || name != bundleIndex {
+		return v.verifyManifest(manifest, dir, root)
 	}
 	if err := parseJSON(data, index); err != nil {
 		return "", err
 	}
-	return v.verifyBundle(index, filepath.Dir(path))
+	return v.verifyBundle(index, dir)
 }
 
 // readModules parses a cubin, or each cubin of a fatbin.
@@ -128,7 +129,10 @@ func (v *invocation) readRecordedCubin(dir string, file *manifestpb.File) ([]byt
 	if file.GetPath() == "" {
 		return nil, nil, errors.New("it names no cubin")
 	}
-	path := filepath.Join(dir, file.GetPath())
+	path := outfile.From(dir, file.GetPath())
+	if _, err := os.Stat(v.resolve(path)); err != nil {
+		path = filepath.Clean(path) // release 0.1.0 recorded ".." as if no folder were a link
+	}
 	data, err := v.readRecorded(path, file.GetSha256(), file.GetSize())
 	if err != nil {
 		return nil, nil, err
@@ -163,7 +167,7 @@ func (v *invocation) verifyManifest(recorded *manifestpb.Manifest, dir, root str
 	for _, in := range recorded.GetInputs() {
 		path := in.GetPath()
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(root, path)
+			path = outfile.From(root, path)
 		}
 		if _, err := v.readRecorded(path, in.GetSha256(), in.GetSize()); errors.Is(err, fs.ErrNotExist) {
 			absent++
@@ -190,7 +194,7 @@ func (v *invocation) verifyBundle(index *manifestpb.Bundle, dir string) (summary
 		}
 		listed[want.GetCubin().GetPath()] = true
 	}
-	files, err := os.ReadDir(v.resolve(filepath.Join(dir, bundleStore)))
+	files, err := os.ReadDir(v.resolve(outfile.From(dir, bundleStore)))
 	if err != nil && len(listed) > 0 {
 		return "", fileError("read", bundleStore, err)
 	}

@@ -190,3 +190,29 @@ func TestAKilledCompileLeavesTheOldOutputOrTheNew(t *testing.T) {
 		}
 	}
 }
+
+func TestManifestsAndBundlesMayLieBehindALink(t *testing.T) {
+	inFolderWithModule(t, 1)
+	check(t, os.MkdirAll("a/b", 0o700), os.Symlink("a/b", "link"))
+	run(t, cubinc, "in.ptx", "-o", "k.cubin", "--manifest=link/m.json")
+	run(t, cubinc, "verify", "link/m.json", "a/b/m.json", "link/../b/m.json")
+	run(t, cubinc, "bundle", "-o", "link/../bundle", "k.cubin")
+	run(t, cubinc, "verify", "a/bundle", "link/../bundle")
+
+	asReleased := strings.Replace(contents("link/m.json"), "../../k.cubin", "../k.cubin", 1)
+	check(t, os.WriteFile("link/old.json", []byte(asReleased), 0o600))
+	run(t, cubinc, "verify", "link/old.json")
+}
+
+func TestStandardInputIsNotReplaced(t *testing.T) {
+	inFolderWithModule(t, 1)
+	source := contents("in.ptx")
+	input := must(os.Open("in.ptx"))
+	cmd := exec.Command(cubinc, "-", "-o", "in.ptx")
+	cmd.Stdin = input
+	out, _ := cmd.CombinedOutput()
+	check(t, input.Close())
+	if !strings.Contains(string(out), "it is an input") || contents("in.ptx") != source {
+		t.Errorf("%v: %s", cmd.ProcessState, out)
+	}
+}

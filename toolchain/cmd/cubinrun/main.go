@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
+	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 const usage = `usage: cubinrun [flags] RECIPE [NAME=VALUE]...
@@ -55,8 +56,8 @@ func (s *settings) flags(stderr io.Writer) *flag.FlagSet {
 		flags.Func(name, usage, func(given string) error {
 			// `bazel run` starts the command in its runfiles, and says where the user is.
 			*path = given
-			if given != "" && !filepath.IsAbs(given) {
-				*path = filepath.Join(os.Getenv("BUILD_WORKING_DIRECTORY"), given)
+			if given != "" {
+				*path = outfile.From(os.Getenv("BUILD_WORKING_DIRECTORY"), given)
 			}
 			return nil
 		})

@@ -77,3 +77,15 @@ func TestReportsAreReplacedWholeThroughLinks(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportPathMayClimbOutOfALinkedFolder(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"trace.json": "kept"})
+	must(t, os.MkdirAll(w.path("a/b"), 0o700))
+	must(t, os.Symlink("a/b", w.path("link")))
+	t.Setenv("BUILD_WORKING_DIRECTORY", string(w))
+	w.run(t, saxpyRecipe, []string{"--trace=link/../trace.json"}, 0)
+	equal(t, workspace(w.path("a")).slices(t), "1 x", "1 y", "1 run", "1 check")
+	if text, err := os.ReadFile(w.path("trace.json")); string(text) != "kept" {
+		t.Errorf("the file beside the link holds %q: %v", text, err)
+	}
+}
