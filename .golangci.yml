@@ -5,3 +5,8 @@ run:
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
+linters:
+  enable: [gocyclo, lll]
+  settings:
+    gocyclo:
+      min-complexity: 25

@@ -2,7 +2,7 @@
 # `go test ./...` needs Go alone, and leaves out the tests that have a build tag.
 
 VERSION := $(shell sed -n 's/^    version = "\(.*\)",/\1/p' MODULE.bazel)
-WITH_TOOLS := toolchain/bazelw/with-test-tools
+WITH_TOOLS := toolchain/dev/bazelw/with-test-tools
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags=-buildid=
 GAZELLE := go tool gazelle
 TAR := tar --create --gzip --sort name --mtime @0 --owner 0 --group 0 --numeric-owner
@@ -34,17 +34,17 @@ endif
 
 test-go:
 	$(WITH_TOOLS) cuda,clang,triton go test -tags 'nvidia dropin $(TAGS)' ./...
-	go test -race -tags stress ./toolchain/worker
+	go test -race -tags stress ./toolchain/internal/worker
 
 test-bazel:
 	$(WITH_TOOLS) cuda,nginx,justbuild go test -tags 'bazel $(TAGS)' -count 1 -timeout 60m ./rules/e2e
 
 # The suites run even if the examples cannot be built. The report then says so, and the target fails.
 test-gpu:
-	@go run ./toolchain/cmd/findgpu
+	@go run ./toolchain/dev/cmd/findgpu
 	-toolchain/bazelw/examples-to-ptx build/examples
-	go run ./toolchain/cmd/testgpu -report build/gpu-report.txt -examples build/examples $(ARGS) \
-		toolchain/launch/conformance/testdata/*.zip toolchain/cmd/cubinrun/testdata/faults \
+	go run ./toolchain/dev/cmd/testgpu -report build/gpu-report.txt -examples build/examples $(ARGS) \
+		toolchain/dev/conformance/testdata/*.zip toolchain/cmd/cubinrun/testdata/faults \
 		$(wildcard $(RULES_CUBIN_CORPUS)/kernels $(RULES_CUBIN_CORPUS)/zluda)
 
 lint:
@@ -53,8 +53,8 @@ lint:
 	go vet -tags bazel,corpus,dropin,exhaustive,nvidia,stress ./...
 	$(WITH_TOOLS) linters golangci-lint run
 	$(WITH_TOOLS) linters buildifier -mode check -lint warn -r .
-	$(WITH_TOOLS) linters shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/bazelw/examples-to-ptx \
-		toolchain/bazelw/*.sh compiler/testdata/kernels/generate.sh rules/private/*.sh
+	$(WITH_TOOLS) linters shellcheck -x bazelw .ci/run $(WITH_TOOLS) toolchain/dev/bazelw/examples-to-ptx \
+		toolchain/dev/bazelw/*.sh compiler/testdata/kernels/generate.sh rules/private/*.sh
 	$(GAZELLE) -external static -mode diff
 
 gazelle:
@@ -88,13 +88,13 @@ fuzz:
 	done
 
 bench:
-	$(WITH_TOOLS) cuda go run ./toolchain/cmd/bench speed $(ARGS)
+	$(WITH_TOOLS) cuda go run ./toolchain/dev/cmd/bench speed $(ARGS)
 
 bench-code:
-	$(WITH_TOOLS) cuda go run ./toolchain/cmd/bench code $(ARGS)
+	$(WITH_TOOLS) cuda go run ./toolchain/dev/cmd/bench code $(ARGS)
 
 bench-scaling:
-	go run ./toolchain/cmd/bench scaling $(ARGS)
+	go run ./toolchain/dev/cmd/bench scaling $(ARGS)
 
 precedent: build
 	$(WITH_TOOLS) cuda go run ./toolchain/dev/cmd/precedent --corpus '$(RULES_CUBIN_CORPUS)' $(ARGS)

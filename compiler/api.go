@@ -4,7 +4,7 @@ package compiler
 import (
 	"time"
 
-	"github.com/rules-cubin/rules_cubin/compiler/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 )
 
 // The tests read cubins by themselves, so that they share no mistake with package cubin.

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/digest"
-	"github.com/rules-cubin/rules_cubin/compiler/link"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 )
 

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/rules-cubin/rules_cubin/compiler/digest"
-	"github.com/rules-cubin/rules_cubin/compiler/digest/digesttest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest/digesttest"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 

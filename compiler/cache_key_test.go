@@ -1,18 +1,37 @@
 package compiler_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/cache"
 )
+
+// mapCache keeps everything.
+type mapCache struct {
+	values       sync.Map
+	hits, misses atomic.Int64
+}
+
+func (c *mapCache) Get(key [sha256.Size]byte) (any, bool) {
+	value, ok := c.values.Load(key)
+	if ok {
+		c.hits.Add(1)
+	} else {
+		c.misses.Add(1)
+	}
+	return value, ok
+}
+
+func (c *mapCache) Put(key [sha256.Size]byte, value any, _ int) { c.values.Store(key, value) }
 
 // The sources below are templates: each <a|b|c> is a choice that an edit can change.
 
@@ -132,7 +151,7 @@ func (e *editable) text() (text []byte) {
 func TestCachedEqualsColdAfterRandomEdits(t *testing.T) {
 	r := rand.New(rand.NewPCG(8, 1))
 	kernels, library := newEditable(editedKernels), newEditable(editedLibrary)
-	shared, options := cache.New(64<<20), compiler.Options{Target: target.SM86}
+	shared, options := new(mapCache), compiler.Options{Target: target.SM86}
 	edits := []func(){
 		func() { options.Target = [...]*target.Target{target.SM86, target.SM90}[r.IntN(2)] },
 		func() { options.LineInfo = !options.LineInfo },
@@ -166,8 +185,8 @@ func TestCachedEqualsColdAfterRandomEdits(t *testing.T) {
 		}
 		clear(sources[1].Data) // the cache must not depend on the caller's memory
 	}
-	if stats := shared.Stats(); built < rounds/2 || stats.Hits < stats.Misses {
-		t.Errorf("too weak a test: %d of %d rounds built; %+v", built, rounds, stats)
+	if hits, misses := shared.hits.Load(), shared.misses.Load(); built < rounds/2 || hits < misses {
+		t.Errorf("too weak a test: %d of %d rounds built; %d hits and %d misses", built, rounds, hits, misses)
 	}
 }
 
@@ -201,7 +220,7 @@ $L__BB%[2]d_1: // callseq %[2]d
 
 func TestOnlyTheEditedKernelIsCompiledAgain(t *testing.T) {
 	var compiled atomic.Int32
-	options := compiler.Options{Target: target.SM86, Cache: cache.New(64 << 20), TracePass: func(pass string,
+	options := compiler.Options{Target: target.SM86, Cache: new(mapCache), TracePass: func(pass string,
 		_ time.Duration) {
 		if pass == "lower" {
 			compiled.Add(1)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 // sharedAddresses writes a shared address in each way that PTX can come by one, then what it reads there.

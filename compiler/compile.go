@@ -11,7 +11,7 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
-	"github.com/rules-cubin/rules_cubin/compiler/link"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/link"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 )
 

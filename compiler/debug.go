@@ -95,7 +95,7 @@ func (p *pipeline) printCode(insts []sass.Inst) {
 		in := &insts[i]
 		line := fmt.Sprintf("\t/*%04x*/ %-56s", i*sass.InstBytes, sass.Format(p.options.Target, in, i))
 		if in.Control != (sass.Control{}) {
-			line += string(in.Control.Append(nil))
+			line += string(in.Append(nil))
 		}
 		p.dump.WriteString(strings.TrimRight(line, " ") + "\n")
 	}

@@ -8,13 +8,13 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
-	"github.com/rules-cubin/rules_cubin/compiler/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/ir"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 
 // recordedModules returns every n-th PTX module of a recorded suite.
 func recordedModules(t *testing.T, suite string, n int) (sources []compiler.Source) {
-	archive := check(zip.OpenReader("../toolchain/launch/conformance/testdata/" + suite + ".zip"))(t)
+	archive := check(zip.OpenReader("../toolchain/dev/conformance/testdata/" + suite + ".zip"))(t)
 	defer archive.Close() //nolint:errcheck // only read
 	seen := 0
 	for _, file := range archive.File {

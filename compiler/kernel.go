@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/emit"
-	"github.com/rules-cubin/rules_cubin/compiler/link"
-	"github.com/rules-cubin/rules_cubin/compiler/lower"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/emit"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/link"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/lower"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 func TestPtxasSharedAddressesCarryTheClusterRank(t *testing.T) {

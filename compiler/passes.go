@@ -1,7 +1,7 @@
 package compiler
 
 import (
-	"github.com/rules-cubin/rules_cubin/compiler/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/ir"
 )
 
 // A pass is one step of the pipeline.

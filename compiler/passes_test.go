@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/link"
-	"github.com/rules-cubin/rules_cubin/compiler/pressure"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/link"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/pressure"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )

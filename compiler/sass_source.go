@@ -8,7 +8,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/asm"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
-	"github.com/rules-cubin/rules_cubin/compiler/link"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/link"
 )
 
 func (s Source) isSASS() bool { return strings.HasSuffix(s.Name, ".sass") }

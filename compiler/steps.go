@@ -1,11 +1,11 @@
 package compiler
 
 import (
-	"github.com/rules-cubin/rules_cubin/compiler/control"
-	"github.com/rules-cubin/rules_cubin/compiler/emit"
-	"github.com/rules-cubin/rules_cubin/compiler/ir"
-	"github.com/rules-cubin/rules_cubin/compiler/lower"
-	"github.com/rules-cubin/rules_cubin/compiler/pressure"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/emit"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/lower"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/pressure"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/scratch"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
@@ -37,7 +37,7 @@ func (p *pipeline) startGenerating() []int32 {
 	p.calls.Compute(&p.unit)
 	p.literals.Reset()
 	p.planner.StartUnit(p.budget, functions)
-	p.code = ir.Extend(p.code[:cap(p.code)], functions)[:functions]
+	p.code = scratch.Extend(p.code[:cap(p.code)], functions)[:functions]
 	for i := range p.code {
 		p.code[i].Reset()
 	}

@@ -15,10 +15,10 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/analyze"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 var kernels = corpus.Path("kernels")

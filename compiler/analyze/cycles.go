@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/flow"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 )
 
 func TestPtxasSlowCopies(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/rules-cubin/rules_cubin/compiler/align"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/align"
 )
 
 func (r *reader) readGlobal(args []word) {
@@ -29,7 +29,8 @@ func (r *reader) readConst(args []word) {
 	v.Offset = r.constBase + offset
 	r.constEnd = offset + v.Size
 	if r.constBase%v.Align != 0 {
-		r.errorf(args[0], "after another source's constants, an alignment is at most %d: name this source first", constBaseAlign)
+		r.errorf(args[0], "after another source's constants, an alignment is at most %d: name this source first",
+			constBaseAlign)
 	}
 	if v.Offset+v.Size > bankBytes {
 		r.errorf(args[0], "this variable ends past the %d bytes of constant memory", bankBytes)

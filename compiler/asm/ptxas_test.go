@@ -15,7 +15,7 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/sass/sasstest"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 )
 
 var prebuilt = flag.String("cubins", "",

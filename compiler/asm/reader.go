@@ -4,10 +4,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rules-cubin/rules_cubin/compiler/align"
-	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/align"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"

@@ -7,10 +7,10 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/asm"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 )
 
-const suites = "../../toolchain/launch/conformance/testdata/"
+const suites = "../../toolchain/dev/conformance/testdata/"
 
 var twins = []*target.Target{target.SM86, target.SM90}
 

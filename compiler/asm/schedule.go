@@ -16,8 +16,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rules-cubin/rules_cubin/compiler/align"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/align"
 )
 
 // container collects the sections and symbols of an ELF file, then lays them out in one buffer.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rules-cubin/rules_cubin/compiler/align"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/align"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 

@@ -15,7 +15,7 @@ package cubin
 import (
 	"math/bits"
 
-	"github.com/rules-cubin/rules_cubin/compiler/align"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/align"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )
 

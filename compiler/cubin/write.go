@@ -19,7 +19,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rules-cubin/rules_cubin/compiler/align"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/align"
 )
 
 // Write returns the module as an ABI 7 cubin. The bytes depend on the module alone.

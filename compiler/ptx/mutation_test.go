@@ -54,7 +54,7 @@ func parseAll(p *Parser, text string) error {
 // seedInstructions returns, by opcode, an example of each mnemonic of the ops suite and of testdata,
 // with the registers of testKernel.
 func seedInstructions(t *testing.T) (byOp [][]string) {
-	suite, err := zip.OpenReader("../../toolchain/launch/conformance/testdata/ops.zip")
+	suite, err := zip.OpenReader("../../toolchain/dev/conformance/testdata/ops.zip")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/diag"
-	"github.com/rules-cubin/rules_cubin/compiler/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest"
 )
 
 const preamble = ".version 9.0\n.target sm_86\n.address_size 64\n"

@@ -3,7 +3,7 @@ package ptx
 // This file lists, by hand, the fields of the syntax that a cache key covers.
 // TestEveryFieldReachesItsDigest fails for a field that is neither here nor among its exceptions.
 
-import "github.com/rules-cubin/rules_cubin/compiler/digest"
+import "github.com/rules-cubin/rules_cubin/compiler/internal/digest"
 
 // RecordDeclaration adds to r what the symbol is, but not its name, place or initial value.
 func (s *Symbol) RecordDeclaration(r *digest.Record) {

@@ -3,8 +3,8 @@ package ptx
 import (
 	"testing"
 
-	"github.com/rules-cubin/rules_cubin/compiler/digest"
-	"github.com/rules-cubin/rules_cubin/compiler/digest/digesttest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest/digesttest"
 )
 
 // everyPart has something in each of a body's lists.

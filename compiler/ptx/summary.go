@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/rules-cubin/rules_cubin/compiler/digest"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/digest"
 )
 
 // Summary is what a cache keeps of a parsed body: enough to tell which kernels are unchanged

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/rules-cubin/rules_cubin/compiler/control"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/figures"

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/rules-cubin/rules_cubin/compiler/control"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/figures"
 )

@@ -8,16 +8,16 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler"
-	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/flow"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 )
 
-const suites = "../../toolchain/launch/conformance/testdata/"
+const suites = "../../toolchain/dev/conformance/testdata/"
 
 // sources returns every nth module of a suite.
 func sources(t *testing.T, suite string, nth int) (list []compiler.Source) {

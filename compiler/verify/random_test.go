@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/analyze"
-	"github.com/rules-cubin/rules_cubin/compiler/control"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/flow"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/control"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"

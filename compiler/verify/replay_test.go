@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/rules-cubin/rules_cubin/compiler/flow"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 )
 

@@ -18,7 +18,7 @@ import (
 	"slices"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/compiler/flow"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/flow"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 )

@@ -13,11 +13,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/rules-cubin/rules_cubin/toolchain/action"
 )
 
 var (
@@ -27,6 +26,15 @@ var (
 	cudaSDK  string
 	shared   *workspace // Bazel 7 with Bzlmod and a local path; tests leave its files as they found them
 )
+
+// version is the module's.
+var version = func() string {
+	module, err := os.ReadFile("../../MODULE.bazel")
+	if err != nil {
+		panic(err)
+	}
+	return string(regexp.MustCompile(`version = "(.*)"`).FindSubmatch(module)[1])
+}()
 
 func TestMain(m *testing.M) {
 	if err := setUp(); err != nil {
@@ -126,7 +134,7 @@ func localOverride() string {
 func prebuiltTag() string { return fmt.Sprintf("cubin.prebuilt(path = %q)", prebuilt) }
 
 func moduleFile(override string, tags ...string) string {
-	return `bazel_dep(name = "rules_cubin", version = "` + action.Version + `")
+	return `bazel_dep(name = "rules_cubin", version = "` + version + `")
 bazel_dep(name = "rules_cc", version = "0.1.1")
 bazel_dep(name = "other")
 local_path_override(module_name = "other", path = "other")

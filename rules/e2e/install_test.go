@@ -11,13 +11,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/rules-cubin/rules_cubin/toolchain/action"
 )
 
-const (
-	sourceArchive   = "rules_cubin-" + action.Version
-	prebuiltArchive = "cubinc-" + action.Version + "-linux-amd64"
+var (
+	sourceArchive   = "rules_cubin-" + version
+	prebuiltArchive = "cubinc-" + version + "-linux-amd64"
 )
 
 // archiveAttributes names an archive of `make dist`, which Bazel finds through --distdir.

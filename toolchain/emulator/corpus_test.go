@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 func TestPtxasCodeOfTheCorpus(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator/arith"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 // A halfRead is a way to read one half of a pair. ptxas folds such reads into an operand's swizzle and signs, so

@@ -15,8 +15,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 // miscompilation is a case that fails because the code of ptxas 13.0 is wrong.
@@ -103,7 +103,7 @@ func instructionAt(t *testing.T, image []byte, offset int) string {
 	return sass.Format(module.Target, &in, index)
 }
 
-const packedSuites = "../launch/conformance/testdata/"
+const packedSuites = "../dev/conformance/testdata/"
 
 // systemCalls prints through the heap, and then fails an assertion in thread 1.
 const systemCalls = `.version 8.0

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/toolchain/driver"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/driver"
 )
 
 // backend is a device with a cubin loaded.

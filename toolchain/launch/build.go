@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/toolchain/driver"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/driver"
 )
 
 // build is a cubin for one architecture.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/launchtest"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/launchtest"
 )
 
 func must(t *testing.T, err error) {

@@ -3,8 +3,8 @@
 # The PTX is checked in, so that the golden table needs Go alone and does not move with clang.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../../.."
-# shellcheck source=toolchain/bazelw/install.sh
-source toolchain/bazelw/install.sh
+# shellcheck source=toolchain/dev/bazelw/install.sh
+source toolchain/dev/bazelw/install.sh
 
 install_frontend
 for source in compiler/testdata/kernels/*.cu; do

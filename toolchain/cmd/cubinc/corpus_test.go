@@ -5,8 +5,8 @@ package main
 import (
 	"testing"
 
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 func TestNVIDIAToolsAgreeOnClangsKernels(t *testing.T) {

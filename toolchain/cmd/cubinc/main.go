@@ -11,8 +11,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/rules-cubin/rules_cubin/toolchain/action"
-	"github.com/rules-cubin/rules_cubin/toolchain/worker"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/action"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/worker"
 )
 
 // gcPercent trades memory for time: the heap is mostly input and scratch that stay live.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 )
 
 var (
@@ -91,7 +91,7 @@ func checkWithNVIDIATools(t *testing.T, c *conformance.Case, arch string) {
 }
 
 func TestNVIDIAToolsAgreeOnRandomPrograms(t *testing.T) {
-	cases := must(conformance.Find("../../launch/conformance/testdata/random.zip"))
+	cases := must(conformance.Find("../../dev/conformance/testdata/random.zip"))
 	for i, arch := range []string{"sm_80", "sm_86", "sm_89", "sm_90"} {
 		checkWithNVIDIATools(t, cases[i*len(cases)/4], arch)
 	}

@@ -11,7 +11,7 @@ import (
 
 	recipepb "github.com/rules-cubin/rules_cubin/proto/recipe"
 	telemetrypb "github.com/rules-cubin/rules_cubin/proto/telemetry"
-	"github.com/rules-cubin/rules_cubin/toolchain/audit"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/audit"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/recipe"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/telemetry"

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
-	"github.com/rules-cubin/rules_cubin/toolchain/driver/drivertest"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/launchtest"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/launchtest"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/driver/drivertest"
 )
 
 func TestMockGPU(t *testing.T) {

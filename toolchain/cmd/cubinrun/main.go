@@ -14,8 +14,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/outfile"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 const usage = `usage: cubinrun [flags] RECIPE [NAME=VALUE]...

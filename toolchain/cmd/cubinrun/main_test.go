@@ -14,7 +14,7 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	telemetrypb "github.com/rules-cubin/rules_cubin/proto/telemetry"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/launchtest"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/launchtest"
 )
 
 const saxpyRecipe = `

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
-	"github.com/rules-cubin/rules_cubin/toolchain/action"
-	"github.com/rules-cubin/rules_cubin/toolchain/audit"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/action"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/audit"
 )
 
 // storedBuilds maps each build in testdata/release-0.1.0 to the hazards that its code has.

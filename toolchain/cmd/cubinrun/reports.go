@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/reflect/protorange"
 
 	recipepb "github.com/rules-cubin/rules_cubin/proto/recipe"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/outfile"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/telemetry"
-	"github.com/rules-cubin/rules_cubin/toolchain/outfile"
 )
 
 // report is a file that a run writes.

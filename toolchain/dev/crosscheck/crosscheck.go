@@ -14,8 +14,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/cubin"
 	"github.com/rules-cubin/rules_cubin/compiler/ptx"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 // These bound the search for a kernel's launches. Steps are warp instructions of the reference.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/crosscheck"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 // gather computes out[i] = scale * in[table[i] * stride] + bias[i], for i < count. The bias is optional. It runs

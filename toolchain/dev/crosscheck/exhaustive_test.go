@@ -11,10 +11,10 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/corpus"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/crosscheck"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/precedent"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 // How many kernels the compile suite has, and how many must run on each target.

@@ -127,11 +127,9 @@ func (f *form) results() int {
 func (f *form) width(i, source int) int {
 	isResult := source < 0
 	text := f.operands[i].text
-	if strings.Contains(text, "[") && !strings.Contains(text, "c[imm]") {
-		// An extended address is a pair even where the text does not say so. LDGSTS has a shared address first.
-		return pairIf(f.has("E") && (text == "[R]" || text == "[UR]") && (f.opcode != "LDGSTS" || i > 0))
-	}
 	switch {
+	case strings.Contains(text, "[") && !strings.Contains(text, "c[imm]"):
+		return f.addressWidth(i)
 	case f.isMatrix():
 		return f.matrixWidth(source)
 	case allPairs[f.opcode]:
@@ -157,6 +155,13 @@ func (f *form) width(i, source int) int {
 		return 4
 	}
 	return pairIf(f.has("64", "F64", "S64", "U64", "2"))
+}
+
+// addressWidth knows that an extended address is a pair even where the text does not say so.
+// LDGSTS has a shared address first.
+func (f *form) addressWidth(i int) int {
+	text := f.operands[i].text
+	return pairIf(f.has("E") && (text == "[R]" || text == "[UR]") && (f.opcode != "LDGSTS" || i > 0))
 }
 
 func pairIf(isPair bool) int {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	telemetrypb "github.com/rules-cubin/rules_cubin/proto/telemetry"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/launchtest"
 	"github.com/rules-cubin/rules_cubin/toolchain/emulator"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/launchtest"
 	"github.com/rules-cubin/rules_cubin/toolchain/launch/recipe"
 )
 

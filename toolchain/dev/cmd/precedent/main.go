@@ -17,8 +17,8 @@ import (
 
 // packedSuites stand in for the corpus where there is none.
 var packedSuites = []string{
-	"toolchain/launch/conformance/testdata/ops.zip",
-	"toolchain/launch/conformance/testdata/random.zip",
+	"toolchain/dev/conformance/testdata/ops.zip",
+	"toolchain/dev/conformance/testdata/random.zip",
 }
 
 type options struct {

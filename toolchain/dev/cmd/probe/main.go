@@ -26,8 +26,8 @@ import (
 	"github.com/rules-cubin/rules_cubin/compiler/sass"
 	"github.com/rules-cubin/rules_cubin/compiler/target"
 	"github.com/rules-cubin/rules_cubin/compiler/verify"
+	"github.com/rules-cubin/rules_cubin/toolchain/dev/conformance"
 	"github.com/rules-cubin/rules_cubin/toolchain/dev/figures"
-	"github.com/rules-cubin/rules_cubin/toolchain/launch/conformance"
 )
 
 const probesPerModule = 500

@@ -1,0 +1,108 @@
+package isel
+
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/internal/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+)
+
+// maxSharedShiftUses is how many uses a shift may have for an addition to take it in all the same.
+// It disappears if all of them do, and otherwise its operand stays live beside it.
+const maxSharedShiftUses = 3
+
+// selectAdd covers v, the sum or difference of x and y. It tries each pattern on both terms before the next.
+func (s *Selector) selectAdd(v, x, y ir.Value) {
+	terms := [2]ir.Arg{{Value: x}, {Value: y}}
+	if s.Op(v) == ir.Sub {
+		terms[1].Flags = sass.Neg
+	}
+	for i, term := range terms {
+		if s.fusible(term.Value, v) && s.selectScaledAdd(v, term, terms[1-i]) {
+			return
+		}
+	}
+	for i, term := range terms {
+		if s.selectSumOfThree(v, term, terms[1-i]) {
+			return
+		}
+	}
+	for i, term := range terms {
+		isNearShift := s.Op(term.Value) == ir.Shl && s.Inst(term.Value).Block == s.Inst(v).Block
+		if isNearShift && s.uses[term.Value] <= maxSharedShiftUses && s.selectScaledAdd(v, term, terms[1-i]) {
+			return
+		}
+	}
+	s.become(v, sass.IADD3, 0, ir.In(sass.IADD3A, x), ir.In(sass.IADD3B, y).With(terms[1].Flags))
+}
+
+// selectSumOfThree matches a sum or a difference, plus an addend.
+func (s *Selector) selectSumOfThree(v ir.Value, term, addend ir.Arg) bool {
+	op := s.Op(term.Value)
+	if op != ir.Add && op != ir.Sub || !s.fusible(term.Value, v) || s.isFunnel(term.Value) {
+		return false
+	}
+	a := ir.In(sass.IADD3A, s.Arg(term.Value, 0)).With(term.Flags)
+	b := ir.In(sass.IADD3B, s.Arg(term.Value, 1)).With(term.Flags)
+	c := ir.In(sass.IADD3C, addend.Value).With(addend.Flags)
+	if op == ir.Sub {
+		b.Flags ^= sass.Neg
+	}
+	bothNegated := a.Flags&b.Flags != 0
+	twoConstants := TakesPort(s.Func, c.Value) && (TakesPort(s.Func, a.Value) || TakesPort(s.Func, b.Value))
+	if bothNegated || twoConstants {
+		return false
+	}
+	s.become(v, sass.IADD3, 0, a, b, c)
+	return true
+}
+
+// selectScaledAdd matches a product or a shifted value, plus an addend.
+func (s *Selector) selectScaledAdd(v ir.Value, term, addend ir.Arg) bool {
+	op := s.Op(term.Value)
+	if op.IsShift() {
+		return s.selectShiftedAdd(v, term, addend)
+	}
+	if op != ir.Mul {
+		return false
+	}
+	factor := s.Arg(term.Value, 1)
+	if term.Flags != 0 { // IMAD negates no factor, but a constant can be negated here
+		bits, ok := s.ConstOf(factor)
+		if !ok {
+			return false
+		}
+		factor = s.Const32(-uint32(bits))
+	}
+	s.becomeMultiplyAdd(v, s.Arg(term.Value, 0), factor, addend)
+	return true
+}
+
+func (s *Selector) becomeMultiplyAdd(v, a, b ir.Value, addend ir.Arg) {
+	addend.Slot = sass.IMADAddend
+	s.become(v, sass.IMAD, 0, ir.In(sass.IMADA, a), ir.In(sass.IMADB, b), addend)
+}
+
+// leaShifts has the modifiers with which LEA does each shift. A shift right by n is the high word of a
+// shift left by 32-n.
+var leaShifts = [...]sass.Mods{ir.Shl: 0, ir.ShrU: sass.Hi, ir.ShrS: sass.Hi | sass.SX32}
+
+func (s *Selector) selectShiftedAdd(v ir.Value, term, addend ir.Arg) bool {
+	op := s.Op(term.Value)
+	x, count, ok := s.smallShift(term.Value, op)
+	subtracts := term.Flags|addend.Flags != 0
+	switch {
+	case !ok || TakesPort(s.Func, x) || op != ir.Shl && subtracts:
+		return false
+	case subtracts:
+		factor := uint32(1) << count
+		if term.Flags != 0 {
+			factor = -factor
+		}
+		s.becomeMultiplyAdd(v, x, s.Const32(factor), addend)
+		return true
+	case op != ir.Shl:
+		count = 32 - count
+	}
+	s.become(v, sass.LEA, leaShifts[op],
+		ir.In(sass.LEAIndex, x), ir.In(sass.LEABase, addend.Value), ir.In(sass.LEAShift, s.Const32(count)))
+	return true
+}

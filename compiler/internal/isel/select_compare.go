@@ -1,0 +1,81 @@
+package isel
+
+import (
+	"github.com/rules-cubin/rules_cubin/compiler/internal/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/sass"
+)
+
+var comparisons = [...]sass.Mods{
+	ir.Less: sass.CmpLT, ir.Equal: sass.CmpEQ, ir.LessEqual: sass.CmpLE,
+	ir.Greater: sass.CmpGT, ir.NotEqual: sass.CmpNE, ir.GreaterEqual: sass.CmpGE,
+}
+
+func compareMods(cond ir.Cond) sass.Mods {
+	return comparisons[cond&^ir.Signed] | signedness(cond&ir.Signed != 0)
+}
+
+// combinations has the modifier with which a comparison does each logic operation.
+var combinations = [...]sass.Mods{ir.And: sass.BoolAnd, ir.Or: sass.BoolOr, ir.Xor: sass.BoolXor}
+
+func isBinaryLogic(op ir.Op) bool { return op == ir.And || op == ir.Or || op == ir.Xor }
+
+func (s *Selector) selectCompare(v ir.Value, cond ir.Cond, x, y ir.Value) {
+	if cond == ir.NotEqual && s.IsConst(y, 0) && isBinaryLogic(s.Op(x)) && s.fusible(x, v) {
+		s.selectLogic(v, x)
+		s.Inst(v).Slot = sass.LogicNonzero
+		return
+	}
+	s.become(v, sass.ISETP, compareMods(cond), ir.In(sass.CompareA, x), ir.In(sass.CompareB, y))
+}
+
+// selectCombinedCompare folds a logic operation on predicates into the comparison that makes one of them.
+func (s *Selector) selectCombinedCompare(v ir.Value) bool {
+	op := s.Op(v)
+	if !isBinaryLogic(op) {
+		return false
+	}
+	for _, side := range [2]int{1, 0} {
+		operand := s.Arg(v, side)
+		source := s.predicate(sass.CompareWith, operand)
+		if !s.fusible(operand, v) || s.uses[source.Value] != 1 || s.Inst(source.Value).Block != s.Inst(v).Block {
+			continue
+		}
+		machine, mods, ok := s.asComparison(source)
+		if !ok {
+			continue
+		}
+		s.args = append(s.args[:0], s.Args(source.Value)...)
+		if s.Op(source.Value) == ir.Compare {
+			s.args[0].Slot = sass.CompareA
+			s.args[1].Slot = sass.CompareB
+		}
+		s.args = append(s.args, s.predicate(sass.CompareWith, s.Arg(v, 1-side)))
+		sortBySlot(s.args)
+		s.become(v, machine, mods|combinations[op], s.args...)
+		return true
+	}
+	return false
+}
+
+// asComparison returns the instruction that computes a predicate, which may be negated,
+// if that is a comparison whose predicate source is free.
+func (s *Selector) asComparison(p ir.Arg) (op sass.Op, mods sass.Mods, ok bool) {
+	in := s.Inst(p.Value)
+	negated := p.Flags != 0
+	switch {
+	case in.Op == ir.Compare:
+		op, mods = sass.ISETP, compareMods(ir.Cond(in.Aux))
+	case in.Op.Is(sass.FSETP), in.Op.Is(sass.DSETP), in.Op.Is(sass.ISETP):
+		op, mods = in.Op.Sass(), in.Mods()
+		plain := in.Results == 1 && in.Slot == sass.CompareResult && mods.Bool() == sass.BoolAnd
+		if !plain || !mods.TestsOrder() || s.SlotArg(p.Value, sass.CompareWith) != nil || mods.Has(sass.X) && negated {
+			return op, mods, false
+		}
+	default:
+		return op, mods, false
+	}
+	if negated {
+		mods = mods.Negated(op != sass.ISETP)
+	}
+	return op, mods, true
+}

@@ -1,0 +1,157 @@
+// Package pressure decides how many registers a function aims for, and gets it there.
+//
+// A kernel's register count sets its occupancy: how many warps an SM holds at once. Occupancy falls in
+// steps, so registers are free up to the top of a step, and dear beyond it. The planner therefore
+//
+//  1. lowers the pressure, by scheduling for it and by rematerializing;
+//  2. takes the top of the step that the result falls into as its goal;
+//  3. spends the registers up to the goal, on hoisting and on hiding latency;
+//  4. has package regalloc assign them, and schedules or spills again if that misses.
+//
+// Only step 4 is needed for correct code. Spilling starts at the hard limit, never at the goal.
+// The planner owns the loop: the scheduler and the allocator each do one step when asked.
+// Its margins are in tuning.go.
+package pressure
+
+import (
+	"slices"
+
+	"github.com/rules-cubin/rules_cubin/compiler/internal/abi"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/ir"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/regalloc"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/sched"
+	"github.com/rules-cubin/rules_cubin/compiler/internal/scratch"
+)
+
+// Planner holds memory that is reused from function to function.
+type Planner struct {
+	ir.Emitter
+	Live ir.Liveness
+
+	budget Budget
+	// callees holds what each function of the unit may write.
+	// One that is not compiled yet, as in a recursion, may write anything.
+	callees  []*regalloc.Usage
+	usages   []regalloc.Usage
+	compiled []bool
+
+	peaks     []ir.Pressure // by block; empty until measured
+	highest   int32         // of the peaks, once they include what callees take
+	goal      int32
+	scheduled bool // for latency, so that a miss may be met by scheduling again
+
+	scheduler sched.Scheduler
+	allocator regalloc.Allocator
+	guardSplitter
+	rematerializer
+	hoister
+	savedOrder []ir.Value
+}
+
+// StartUnit turns the planner to a kernel with the given number of functions.
+func (p *Planner) StartUnit(budget Budget, functions int) {
+	p.budget = budget
+	p.callees = scratch.Filled(p.callees, functions, &regalloc.Everything)
+	p.usages = scratch.Zeroed(p.usages, functions)
+	p.compiled = scratch.Zeroed(p.compiled, functions)
+}
+
+// Start turns the planner to a function.
+func (p *Planner) Start(f *ir.Func) {
+	p.Func = f
+	p.forgetPressure()
+	p.goal = p.budget.Limit
+	p.scheduled = false
+}
+
+// Record tells the callers of the i-th function which registers it may write.
+func (p *Planner) Record(i int32, usage regalloc.Usage) {
+	p.usages[i] = usage
+	p.callees[i] = &p.usages[i]
+	p.compiled[i] = true
+}
+
+// ComputeLiveness must come before the passes below, each of which keeps the result current.
+func (p *Planner) ComputeLiveness() { p.Live.Compute(p.Func) }
+
+// ScheduleForPressure reorders the blocks whose pressure would cost occupancy.
+func (p *Planner) ScheduleForPressure() {
+	var enough int32 // a block with no more is left alone
+	if p.Kernel {
+		enough = scheduledFor(p.budget.stepAbove(1))
+	}
+	p.scheduler.Start(p.Func, &p.Live)
+	p.peaks = scratch.Zeroed(p.peaks, len(p.Blocks))
+	for _, b := range p.Order {
+		if p.Depth(b) > 0 {
+			p.scheduler.DelayUpdates(b)
+		}
+		peak := p.Live.Peak(p.Func, b)
+		if peak[ir.B32] > enough || peak[ir.Pred] > abi.Predicates {
+			peak = p.scheduler.ScheduleForPressure(b, peak)
+		}
+		// This block rules out the steps below its own, so the others need not reach them.
+		if peak[ir.B32] > enough {
+			enough = max(enough, hoistedFor(p.budget.stepBelow(peak[ir.B32])))
+		}
+		p.peaks[b] = peak
+	}
+}
+
+// SpillPredicates moves predicates to general registers ahead of allocation, so that the goal counts those.
+func (p *Planner) SpillPredicates() {
+	crowded := func(peak ir.Pressure) bool { return peak[ir.Pred] > abi.Predicates }
+	if !slices.ContainsFunc(p.measured(), crowded) {
+		return
+	}
+	if p.allocator.SpillPredicates(p.Func, &p.Live, p.callees, plannedPredicates) {
+		p.forgetPressure()
+	}
+}
+
+func (p *Planner) forgetPressure() {
+	p.peaks = p.peaks[:0]
+	p.highest = 0
+}
+
+// measured returns the pressure of each block.
+func (p *Planner) measured() []ir.Pressure {
+	if len(p.peaks) == 0 {
+		p.peaks = scratch.Zeroed(p.peaks, len(p.Blocks))
+		for _, b := range p.Order {
+			p.peaks[b] = p.Live.Peak(p.Func, b)
+		}
+	}
+	return p.peaks
+}
+
+// highestPeak adds to each block's pressure what its callees take, and returns the highest.
+func (p *Planner) highestPeak() int32 {
+	if p.highest > 0 {
+		return p.highest
+	}
+	peaks := p.measured()
+	for _, b := range p.Order {
+		peak := &peaks[b][ir.B32]
+		for _, v := range p.Blocks[b].Code {
+			if in := p.Inst(v); in.Op == ir.Call && p.compiled[in.Aux] {
+				// An estimate of the values that live across the call.
+				across := int32(min(len(p.Live.In[b]), len(p.Live.Out[b]), int(*peak)) - int(in.Results))
+				*peak = max(*peak, across+p.callees[in.Aux][ir.B32].Count())
+			}
+		}
+		p.highest = max(p.highest, *peak)
+	}
+	return p.highest
+}
+
+// ChooseGoal aims for all the registers that cost no occupancy. Without it the goal is the limit.
+func (p *Planner) ChooseGoal() {
+	highest := p.highestPeak()
+	if p.Kernel {
+		p.goal = p.budget.stepAbove(highest + fitSlack)
+		return
+	}
+	extra := min(int32(len(p.Insts))/calleeInstsPerRegister, calleeExtra)
+	p.goal = min(highest+calleeSlack+extra, p.budget.Limit)
+}

@@ -1,0 +1,81 @@
+package pressure
+
+import "github.com/rules-cubin/rules_cubin/compiler/internal/abi"
+
+// The margins of planning. Counts are of general registers, unless they say otherwise. None bears
+// on whether the code is right. The table of kernels in compiler/testdata shows what a change does.
+//
+// A function's pressure has to stay below its goal, since the allocator cannot use every register
+// everywhere. Each pass that spends registers leaves a margin for those after it:
+//
+//	hoistedFor(goal) < scheduledFor(goal) < goal <= limit
+
+// scheduledFor returns the pressure that scheduling may reach. The rest of the goal goes to the
+// stack pointer, and to the gaps that alignment leaves, which grow with the pressure.
+func scheduledFor(goal int32) int32 { return goal - 2 - goal/24 }
+
+// hoistedFor returns the pressure that hoisting may reach, which leaves some for scheduling.
+func hoistedFor(goal int32) int32 { return goal - 4 - goal/8 }
+
+// plannedPredicates is how many predicates early spilling and hoisting may fill. Two are left for scheduling.
+const plannedPredicates = abi.Predicates - 2
+
+// manyGuards is the number of guarded loads in one block from which predicates run short.
+const manyGuards = 6
+
+// Choosing the goal.
+const (
+	// fitSlack is the room that the least pressure must leave below a goal, for the stack pointer.
+	fitSlack = 1
+
+	// What a device function takes its callers lose. It gets calleeSlack above its least pressure,
+	// and one more for every calleeInstsPerRegister instructions, up to calleeExtra.
+	calleeSlack            = 3
+	calleeInstsPerRegister = 150
+	calleeExtra            = 12
+)
+
+// Rematerializing.
+const (
+	// stepReach is the most registers that are worth removing for one step of occupancy.
+	stepReach = 12
+	// stepGrowth is the share by which that step may raise the executed instructions.
+	stepGrowth = 0.02
+	// nearTop is how close below the top of a step, or below the limit, a pressure is likely to miss it.
+	nearTop = 2
+	// stepMargin is how far below what scheduling may reach it aims, so that scheduling has a choice.
+	stepMargin = 1
+	// maxRecomputed is the most instructions that stand in for one register.
+	maxRecomputed = 3
+	// copyReach is for how many instructions a recomputed or fetched value serves further uses.
+	// Beyond that it would be the long life that it is meant to replace.
+	copyReach = 32
+)
+
+// maxHoistDepth is the depth of the deepest loop that is hoisted from. It bounds how often a block is visited.
+const maxHoistDepth = 12
+
+// Raising the goal for loads.
+const (
+	// starvedShare is the time that a scheduler must spend waiting, as a share of its busy time, for a raise to be tried.
+	starvedShare = 1.0 / 8
+	// worthMoreRegisters is the share of the estimated time that may remain, for occupancy to be given up.
+	worthMoreRegisters = 0.9
+	// maxRaises bounds the tries, each of which schedules the whole kernel.
+	maxRaises = 2
+)
+
+// raised returns the least goal that a raise tries: a third more, enough to keep several more loads in flight.
+func raised(goal int32) int32 { return goal + goal/3 }
+
+// Meeting a miss.
+const (
+	// maxReschedules bounds the tries at meeting the goal, each of which schedules and assigns the whole function.
+	maxReschedules = 2
+	// maxExcess is the most registers that unplaced groups count for. Many may be short of the same register.
+	maxExcess = 4
+)
+
+// backOff returns by how much the n-th rescheduling lowers the pressure. It overshoots the excess,
+// and more so at the second try, since there are only two.
+func backOff(excess, goal, n int32) int32 { return (excess + goal/32) * n }

@@ -1,0 +1,35 @@
+// Package scratch sizes slices on the memory that they had for the last function, so that passes seldom allocate.
+package scratch
+
+// Zeroed returns n zero elements, in the memory of s if it is large enough.
+func Zeroed[T any](s []T, n int) []T { return Extend(s[:0], n) }
+
+// Extend lengthens s with zero elements to at least n.
+func Extend[T any](s []T, n int) []T {
+	if n <= len(s) {
+		return s
+	}
+	if n > cap(s) {
+		// The passes ask for a little more each, so the first request leaves room for them all.
+		return append(make([]T, 0, n+n/2), s...)[:n]
+	}
+	clear(s[len(s):n])
+	return s[:n]
+}
+
+// Room returns an empty slice with space for n elements, in the memory of s if it is large enough.
+func Room[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, 0, n+n/4)
+	}
+	return s[:0]
+}
+
+// Filled returns n copies of x, in the memory of s if it is large enough.
+func Filled[T any](s []T, n int, x T) []T {
+	s = Zeroed(s, n)
+	for i := range s {
+		s[i] = x
+	}
+	return s
+}

@@ -1,0 +1,69 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	workerpb "github.com/rules-cubin/rules_cubin/proto/worker"
+	"github.com/rules-cubin/rules_cubin/toolchain/internal/cache"
+)
+
+// A compile is expected to need this much memory: a fixed part, and a multiple of its sources.
+const (
+	memoryPerCompile    = 4 << 20
+	memoryPerSourceByte = 8
+)
+
+// Pool is what the commands in one worker share: cores, a cache and a memory budget.
+type Pool struct {
+	cache  *cache.Cache
+	cores  chan struct{}
+	memory *semaphore.Weighted
+	budget int64
+}
+
+// NewPool returns a pool that aims to stay within the given bytes. A quarter of them is cache, half is
+// for the compiles in progress, and the rest is room for the garbage collector.
+func NewPool(bytes int64) *Pool {
+	return &Pool{
+		cache:  cache.New(int(bytes / 4)),
+		cores:  make(chan struct{}, runtime.GOMAXPROCS(0)),
+		memory: semaphore.NewWeighted(bytes / 2),
+		budget: bytes / 2,
+	}
+}
+
+// Handle runs a work request. It is a worker.Handler.
+func (p *Pool) Handle(ctx context.Context, request *workerpb.WorkRequest, output io.Writer) int {
+	start := time.Now()
+	code := Run(ctx, request.GetArguments(), Env{Dir: request.GetSandboxDir(), Stdout: output, Stderr: output, Pool: p})
+	if request.GetVerbosity() > 0 {
+		fmt.Fprintf(os.Stderr, "request %d: exit %d after %v; cache %+v\n",
+			request.GetRequestId(), code, time.Since(start), p.CacheStats())
+	}
+	return code
+}
+
+// CacheStats returns the counts of the pool's cache.
+func (p *Pool) CacheStats() cache.Stats { return p.cache.Stats() }
+
+// reserve waits until the budget has room to compile the given sources. One that exceeds the budget runs alone.
+func (v *invocation) reserve(sources []*input) (release func(), err error) {
+	if v.Pool == nil {
+		return func() {}, nil
+	}
+	need := int64(memoryPerCompile)
+	for _, s := range sources {
+		if info, err := os.Stat(v.resolve(s.path)); err == nil { // reading it reports the error
+			need += memoryPerSourceByte * min(info.Size(), maxFileSize)
+		}
+	}
+	need = min(need, v.Pool.budget)
+	return func() { v.Pool.memory.Release(need) }, v.Pool.memory.Acquire(v.ctx, need)
+}
