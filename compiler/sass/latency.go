@@ -16,6 +16,9 @@ type Model struct {
 
 	classes [NumClasses]Timing
 	gpu     target.Timing
+
+	// unmodified has the timing of each operation without modifiers, as most instructions are.
+	unmodified [NumOps]Timing
 }
 
 // Timing describes how an operation with given modifiers executes.
@@ -128,11 +131,21 @@ func newModel(gpu target.Timing) *Model {
 	m.Least.undercut(gpu)
 	m.Cautious.complete()
 	m.Least.complete()
+	for op := range NumOps {
+		m.unmodified[op] = m.cautiousTiming(op, 0)
+	}
 	return m
 }
 
 // Timing returns how the operation executes under the given modifiers.
 func (m *Model) Timing(op Op, mods Mods) Timing {
+	if mods == 0 {
+		return m.unmodified[op]
+	}
+	return m.cautiousTiming(op, mods)
+}
+
+func (m *Model) cautiousTiming(op Op, mods Mods) Timing {
 	t := m.likelyTiming(op, mods)
 	t.lateUniform = t.Variable() && !readsUniformAtIssue[op]
 	// Neither ptxas nor Mesa has figures for these operands on every target.

@@ -33,12 +33,8 @@ func (t *timeline) take(start, end int32, registers uint64) {
 		nodes[i].starting |= registers
 	}
 	for ; l < r; l, r = (l+1)>>1, r>>1 {
-		if l&1 != 0 {
-			nodes[l].covering |= registers
-		}
-		if r&1 != 0 {
-			nodes[r-1].covering |= registers
-		}
+		nodes[l].covering |= registers & ifOdd(l)
+		nodes[r-1].covering |= registers & ifOdd(r)
 	}
 }
 
@@ -50,12 +46,10 @@ func (t *timeline) taken(start, end int32) (registers uint64) {
 		registers |= nodes[i].covering
 	}
 	for ; l < r; l, r = (l+1)>>1, r>>1 {
-		if l&1 != 0 {
-			registers |= nodes[l].starting
-		}
-		if r&1 != 0 {
-			registers |= nodes[r-1].starting
-		}
+		registers |= nodes[l].starting&ifOdd(l) | nodes[r-1].starting&ifOdd(r)
 	}
 	return registers
 }
+
+// ifOdd returns all ones or none. A branch on a node's side could not be predicted.
+func ifOdd(i int32) uint64 { return -uint64(i & 1) }
