@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A cycle with several entries is irreducible. It has no header, so loop analyses do not see it.
 // MakeReducible gives it one without copying code, by the dispatch method (Erosa and Hendren, 1994):
@@ -11,21 +14,32 @@ import "slices"
 //	B:     ...; jump A              A:     ...; first = false; jump head
 //	                                B:     ...; first = true; jump head
 //
-// Each step leaves one entry fewer. SSA form survives once the entries' phis have moved to the new block,
+// Each step halves the entries. SSA form survives once their phis have moved to the new block,
 // because what dominates one entry of a cycle lies outside it, and so dominates all its entries.
 
 // MakeReducible turns every cycle into a natural loop.
 func (f *Func) MakeReducible() {
 	for f.Irreducible {
-		cycle := f.cycleAround(f.Order[slices.IndexFunc(f.Order, f.StartsIrreducibleCycle)])
-		outside := func(b BlockID) bool { return int(b) >= len(cycle) || !cycle[b] }
-		var entries []BlockID
+		// A step spoils the analysis only within its cycle, so one analysis serves all that share no block.
+		changed := map[BlockID]bool{}
 		for _, b := range f.Order {
-			if cycle[b] && slices.ContainsFunc(f.Blocks[b].Preds, outside) {
-				entries = append(entries, b)
+			if changed[b] || !f.StartsIrreducibleCycle(b) {
+				continue
 			}
+			cycle := f.cycleAround(b)
+			members := slices.Sorted(maps.Keys(cycle))
+			if slices.ContainsFunc(members, func(m BlockID) bool { return changed[m] }) {
+				continue
+			}
+			outside := func(from BlockID) bool { return !cycle[from] }
+			entries := slices.DeleteFunc(members, func(m BlockID) bool {
+				return !slices.ContainsFunc(f.Blocks[m].Preds, outside)
+			})
+			for ; len(entries) > 1; entries = entries[2:] {
+				f.mergeEntries([2]BlockID(entries), outside)
+			}
+			maps.Copy(changed, cycle)
 		}
-		f.mergeEntries([2]BlockID(entries), outside)
 		f.Analyze()
 	}
 }
@@ -37,28 +51,26 @@ func (f *Func) StartsIrreducibleCycle(b BlockID) bool {
 	})
 }
 
-// cycleAround marks the blocks that lie on a cycle with b which avoids b's immediate dominator.
-func (f *Func) cycleAround(b BlockID) []bool {
-	after := make([]bool, len(f.Blocks))
-	f.flood(b, after, func(from BlockID) []BlockID { return f.Blocks[from].Succs() })
-	cycle := make([]bool, len(f.Blocks))
-	f.flood(b, cycle, func(to BlockID) []BlockID { return f.Blocks[to].Preds })
-	for i := range cycle {
-		cycle[i] = cycle[i] && after[i]
-	}
-	return cycle
+// cycleAround returns the blocks that lie on a cycle with b which avoids b's immediate dominator.
+func (f *Func) cycleAround(b BlockID) map[BlockID]bool {
+	before := flood(b, func(to BlockID) []BlockID { return f.Blocks[to].Preds },
+		func(from BlockID) bool { return from != f.Nodes[b].Idom })
+	return flood(b, func(from BlockID) []BlockID { return f.Blocks[from].Succs() },
+		func(to BlockID) bool { return before[to] })
 }
 
-// flood marks all that steps lead to from start, short of its immediate dominator.
-func (f *Func) flood(start BlockID, marks []bool, steps func(BlockID) []BlockID) {
+// flood returns all that steps lead to from start, through open blocks.
+func flood(start BlockID, steps func(BlockID) []BlockID, open func(BlockID) bool) map[BlockID]bool {
+	reached := map[BlockID]bool{}
 	for work := []BlockID{start}; len(work) > 0; {
 		b := work[len(work)-1]
 		work = work[:len(work)-1]
-		if !marks[b] && b != f.Nodes[start].Idom {
-			marks[b] = true
+		if !reached[b] && open(b) {
+			reached[b] = true
 			work = append(work, steps(b)...)
 		}
 	}
+	return reached
 }
 
 // mergeEntries puts one block before two entries of a cycle.
