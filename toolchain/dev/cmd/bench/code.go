@@ -19,6 +19,7 @@ import (
 // code compares the code that the two compilers make.
 type code struct {
 	*bench
+	debug         compiler.Debug
 	level, sortBy string
 	top           int
 	perKernel     bool
@@ -43,6 +44,10 @@ func defineCode(b *bench, flags *flag.FlagSet) func() error {
 	flags.IntVar(&c.top, "top", 0, "print only this `many` rows of a table; the means still cover all")
 	flags.BoolVar(&c.perKernel, "per-kernel", false, "give compile a row for each kernel, not each module")
 	flags.StringVar(&c.save, "save", "", "a `folder` to keep both cubins of everything in")
+	flags.Func("disable-pass", "leave out these `passes`, separated by commas", func(names string) error {
+		c.debug.Disable = strings.Split(names, ",")
+		return nil
+	})
 	return func() error {
 		var errs []error
 		for suite := range strings.SplitSeq(*suites, ",") {
@@ -67,7 +72,7 @@ func (c *code) programs(m module) (ours, theirs *program, err error) {
 		return nil, nil, err
 	}
 	sources := []compiler.Source{{Name: m.name + ".ptx", Data: source}}
-	result, err := compiler.Compile(c.ctx, sources, compiler.Options{Target: c.target})
+	result, err := compiler.Compile(c.ctx, sources, compiler.Options{Target: c.target, Debug: c.debug})
 	if err != nil {
 		return nil, nil, err
 	}

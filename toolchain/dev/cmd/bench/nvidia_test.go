@@ -62,6 +62,9 @@ func TestCodeComparesOnlyRightResults(t *testing.T) {
 	if again, _ := bench("code -sort cycles"); again != out {
 		t.Errorf("from the cache:\n%s\nwithout it:\n%s", again, out)
 	}
+	if _, err := bench("code -disable-pass hoist,select"); err == nil || !strings.Contains(err.Error(), "select") {
+		t.Errorf("without a required pass: %v", err)
+	}
 }
 
 func TestSpeedPrintsEachMeasureBesidePtxas(t *testing.T) {
