@@ -111,7 +111,8 @@ func (d *postDominators) closed(b ir.BlockID) bool {
 // startsExitPath decides whether s, one successor of a branch, is the side on which lanes drop out.
 func (d *postDominators) startsExitPath(from, s, other ir.BlockID) bool {
 	f := d.f
-	dropsOut := d.closed(s) && !d.nodes[s].converges
+	// A collective of lockstep code never pairs with lanes that are elsewhere.
+	dropsOut := d.closed(s) && (!d.nodes[s].converges || f.Lockstep)
 	if dropsOut && !d.nodes[s].survives {
 		return true
 	}
