@@ -199,6 +199,10 @@ func TestManifestsAndBundlesMayLieBehindALink(t *testing.T) {
 	run(t, cubinc, "bundle", "-o", "link/../bundle", "k.cubin")
 	run(t, cubinc, "verify", "a/bundle", "link/../bundle")
 
+	check(t, os.WriteFile("a/in.ptx", []byte(contents("in.ptx")+"// another file"), 0o600))
+	run(t, cubinc, "link/../in.ptx", "-o", "other.cubin", "--manifest=other.json")
+	run(t, cubinc, "verify", "other.json")
+
 	asReleased := strings.Replace(contents("link/m.json"), "../../k.cubin", "../k.cubin", 1)
 	check(t, os.WriteFile("link/old.json", []byte(asReleased), 0o600))
 	run(t, cubinc, "verify", "link/old.json")
@@ -215,4 +219,10 @@ func TestStandardInputIsNotReplaced(t *testing.T) {
 	if !strings.Contains(string(out), "it is an input") || contents("in.ptx") != source {
 		t.Errorf("%v: %s", cmd.ProcessState, out)
 	}
+}
+
+func TestVerifyDoesNotWaitForAPipe(t *testing.T) {
+	inFolderWithModule(t, 1)
+	run(t, cubinc, "in.ptx", "-o", "/dev/stdout", "--manifest=m.json")
+	refuses(t, "verify m.json", "dev/stdout is no regular file")
 }

@@ -96,6 +96,10 @@ func (in *input) shownName() string {
 	if in.name != "" {
 		return in.name
 	}
+	// Cleaning a ".." that follows a folder would name another file, if that folder is a link.
+	if given := filepath.ToSlash(in.original()); strings.Contains(strings.TrimLeft(given, "./"), "/../") {
+		return given
+	}
 	return withoutConfiguration(in.original())
 }
 

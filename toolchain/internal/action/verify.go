@@ -114,6 +114,10 @@ func count(n int, noun string) string {
 
 // readRecorded reads a file and checks that it is the one that was recorded.
 func (v *invocation) readRecorded(path, sha256 string, size uint32) ([]byte, error) {
+	// What went through a pipe or a device is gone, and reading one could block.
+	if info, err := os.Stat(v.resolve(path)); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is no regular file, so the recorded %w", path, fs.ErrNotExist)
+	}
 	data, err := v.readFile(path)
 	if err != nil {
 		return nil, err
