@@ -42,7 +42,7 @@ test-bazel:
 # The suites run even if the examples cannot be built. The report then says so, and the target fails.
 test-gpu:
 	@go run ./toolchain/dev/cmd/findgpu
-	-toolchain/bazelw/examples-to-ptx build/examples
+	-toolchain/dev/bazelw/examples-to-ptx build/examples
 	go run ./toolchain/dev/cmd/testgpu -report build/gpu-report.txt -examples build/examples $(ARGS) \
 		toolchain/dev/conformance/testdata/*.zip toolchain/cmd/cubinrun/testdata/faults \
 		$(wildcard $(RULES_CUBIN_CORPUS)/kernels $(RULES_CUBIN_CORPUS)/zluda)
