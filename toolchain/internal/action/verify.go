@@ -169,10 +169,7 @@ func (v *invocation) verifyManifest(recorded *manifestpb.Manifest, dir, root str
 	// A manifest often travels without its sources, so one that is absent is counted, not an error.
 	absent := 0
 	for _, in := range recorded.GetInputs() {
-		path := in.GetPath()
-		if !filepath.IsAbs(path) {
-			path = outfile.From(root, path)
-		}
+		path := outfile.From(root, in.GetPath())
 		if _, err := v.readRecorded(path, in.GetSha256(), in.GetSize()); errors.Is(err, fs.ErrNotExist) {
 			absent++
 		} else if err != nil {
